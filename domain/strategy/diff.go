@@ -1,0 +1,122 @@
+package strategy
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/big"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Change is one difference between two plans. From or To is empty where the
+// setting did not or will not exist.
+type Change struct {
+	Topic string `json:"topic" enum:"odds,stock,rules"`
+	What  string `json:"what"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+}
+
+func (c Change) String() string {
+	show := func(text string) string {
+		if text == "" {
+			return "(none)"
+		}
+		return text
+	}
+	return fmt.Sprintf("%s: %s -> %s", c.What, show(c.From), show(c.To))
+}
+
+type setting struct{ topic, what string }
+
+// Diff lists what differs from one plan to another: odds, then rules, then
+// stock. from is nil for a new strategy.
+func Diff(from, to *Plan) []Change {
+	before, after := from.settings(), to.settings()
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	changes := []Change{}
+	for key := range all {
+		if before[key] != after[key] {
+			changes = append(changes, Change{Topic: key.topic, What: key.what, From: before[key], To: after[key]})
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Topic+a.What, b.Topic+b.What) })
+	return changes
+}
+
+// settings flattens a plan into named values that can be compared.
+func (p *Plan) settings() map[setting]string {
+	values := map[setting]string{}
+	if p == nil {
+		return values
+	}
+	s := p.Strategy
+	fields := func(prefix string, object any, skip ...string) {
+		var byName map[string]json.RawMessage
+		encoded, _ := json.Marshal(object) // plain structs, which always encode
+		_ = json.Unmarshal(encoded, &byName)
+		for name, raw := range byName {
+			text := string(raw)
+			_ = json.Unmarshal(raw, &text) // unquotes a string and leaves the rest
+			if !slices.Contains(skip, name) {
+				values[setting{"rules", prefix + name}] = brief(text)
+			}
+		}
+	}
+	if s.Webhook != "" {
+		s.Webhook = maskURL(s.Webhook)
+	}
+	fields("", s, "id", "chain", "awards", "trees")
+	for i, link := range s.Chain {
+		fields(fmt.Sprintf("chain[%d] ", i), link)
+	}
+	for _, tree := range s.Trees {
+		values[setting{"rules", "tree " + tree.ID + " root"}] = tree.Root
+		for _, node := range tree.Nodes {
+			node.Rule = node.Kind()
+			fields("tree "+tree.ID+" node "+node.Key+" ", node, "key")
+		}
+	}
+	for _, prize := range p.Prizes {
+		name := fmt.Sprintf("award %d ", prize.ID)
+		fields(name, prize.Award, "id", "weight", "chance", "stock")
+		values[setting{"rules", name + "position"}] = fmt.Sprint(prize.Position)
+		values[setting{"odds", name + "odds"}] = "0%"
+		values[setting{"stock", name + "stock"}] = "unlimited"
+		if prize.Stock != nil {
+			values[setting{"stock", name + "stock"}] = fmt.Sprint(*prize.Stock)
+		}
+	}
+	for _, entry := range p.Pools[0].Entries {
+		name := "no win"
+		if entry.Prize != nil {
+			name = fmt.Sprintf("award %d odds", entry.Prize.ID)
+		}
+		values[setting{"odds", name}] = Percent(big.NewRat(int64(entry.Weight), int64(p.Pools[0].Total())))
+	}
+	return values
+}
+
+// brief shortens a long value, such as a blacklist, and keeps it comparable.
+func brief(text string) string {
+	if len(text) <= 200 {
+		return text
+	}
+	return fmt.Sprintf("%s... (%d bytes, %s)", strings.ToValidUTF8(text[:80], ""), len(text), Hash([]byte(text))[:12])
+}
+
+// maskURL keeps a receiver's tokens out of the admin log.
+func maskURL(address string) string {
+	target, _ := url.Parse(address) // checked by Compile
+	return fmt.Sprintf("%s://%s/... (%s)", target.Scheme, target.Host, Hash([]byte(address))[:8])
+}
+
+// Percent writes a chance to six significant digits or more, however small it is.
+func Percent(chance *big.Rat) string {
+	places := 4 + max(len(chance.Denom().String())-len(chance.Num().String()), 0)
+	text := new(big.Rat).Mul(chance, big.NewRat(100, 1)).FloatString(places)
+	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".") + "%"
+}

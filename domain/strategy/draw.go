@@ -1,0 +1,164 @@
+package strategy
+
+import "time"
+
+// Turn is one draw about to be made.
+type Turn struct {
+	User       string
+	Player     *Player // as the previous draw left it
+	At         time.Time
+	Attributes map[string]any // numbers are float64, as JSON gives them
+}
+
+// Supply is the stock and the budget that a draw is paid from.
+type Supply interface {
+	// Take locks one unit of a finite prize, leaving withheld units unsold.
+	// It gives the unit's slot, or 0 when there is none.
+	Take(prize *Prize, withheld int64) (slot int64, err error)
+	// Affords reports whether the budget still covers an amount of a prize.
+	Affords(prize *Prize, most Amount) bool
+}
+
+// Outcome is what a draw decided, and how.
+type Outcome struct {
+	Prize  *Prize // nil for no win
+	Value  Value
+	Amount Amount // when Value is a range
+	Slot   int64  // when Prize is finite
+	Pool   *Pool  // nil when a rule or pity decided without a roll
+	Roll   uint64
+	Picked *Prize // what the roll landed on
+	Path   Path
+}
+
+// draw is a Turn in progress.
+type draw struct {
+	Turn
+	plan   *Plan
+	supply Supply
+	out    *Outcome
+	player Player // with the counts of the day of At
+	err    error  // from the supply; it voids the outcome
+	// roll stands in for the dice when odds are worked out.
+	roll func(*Pool) uint64
+
+	candidate *Prize // the prize whose tree is being walked
+	barred    bool   // a condition on the way could not be decided
+	pitying   bool   // only the candidate will do
+}
+
+// Play decides one draw and counts it against the player. It reuses the memory
+// of out. The caller has already checked the dates and the allowance.
+func (p *Plan) Play(turn Turn, supply Supply, out *Outcome) error {
+	d := p.begin(turn, supply, out)
+	d.decide()
+	if d.err != nil {
+		return d.err
+	}
+	if value := out.Value; value.IsRange() {
+		steps := p.dice.Roll(ForAmount, d.player.Draws+1, turn.User, uint64((value.High-value.Low)/value.Step)+1)
+		out.Amount = value.Low + Amount(steps)*value.Step
+	}
+	free := p.FreeDraws(turn.Player, turn.At) > 0
+	*turn.Player = d.player
+	turn.Player.count(turn.At, free, out.Prize)
+	return nil
+}
+
+func (p *Plan) begin(turn Turn, supply Supply, out *Outcome) *draw {
+	*out = Outcome{Path: out.Path[:0]}
+	return &draw{Turn: turn, plan: p, supply: supply, out: out, player: turn.Player.asOf(turn.At, p.Zone)}
+}
+
+// decide is the whole of a draw: the chain, pity, the pick, the tree, the fallback.
+func (d *draw) decide() {
+	route := d.runChain()
+	if route.pool == nil {
+		if route.award == nil || !d.offer(stepStock, route.award) {
+			d.fallBack()
+		}
+		return
+	}
+	if d.takePity() {
+		return
+	}
+	picked := d.pick(route.pool)
+	switch {
+	case picked == nil: // the share that the chances leave over
+	case route.tookOver && d.offer(stepStock, picked):
+	case !route.tookOver && d.walk(picked):
+	default:
+		d.fallBack()
+	}
+}
+
+// takePity gives a prize that is overdue. Its tree still runs, so pity opens no
+// lock; when the prize cannot be had, the draw goes on with its usual odds.
+func (d *draw) takePity() bool {
+	d.pitying = true
+	defer func() { d.pitying, d.barred = false, false }()
+	for _, prize := range d.plan.pity {
+		if without := d.player.DrawsWithout(prize.ID); without+1 >= *prize.Pity {
+			d.note(Step{Node: stepPity, Rule: stepPity, Award: prize.ID, Reason: Due, Input: float64(without), Needs: float64(*prize.Pity)})
+			if d.walk(prize) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (d *draw) pick(pool *Pool) *Prize {
+	out := d.out
+	if d.roll != nil {
+		out.Roll = d.roll(pool)
+	} else {
+		out.Roll = d.plan.dice.Roll(ForPick, d.player.Draws+1, d.User, pool.Total())
+	}
+	out.Pool, out.Picked = pool, pool.At(out.Roll)
+	if out.Picked == nil {
+		d.note(Step{Node: stepPick, Rule: stepPick, Reason: NoWin})
+	} else {
+		d.note(Step{Node: stepPick, Rule: stepPick, Award: out.Picked.ID, Reason: Picked})
+	}
+	return out.Picked
+}
+
+func (d *draw) fallBack() {
+	if d.plan.fallback != nil {
+		d.offer(stepFallback, d.plan.fallback)
+	}
+}
+
+// offer gives a prize at its own value, as a step of its own.
+func (d *draw) offer(step string, prize *Prize) bool {
+	reason := d.give(prize, prize.Pays)
+	d.note(Step{Node: step, Rule: step, Award: prize.ID, Reason: reason})
+	return reason == Given
+}
+
+// give is the only way that a draw ends with a prize, so that the cap, the
+// budget and the stock hold on every path.
+func (d *draw) give(prize *Prize, value Value) Reason {
+	switch {
+	case d.err != nil: // a failing store must never look like a sell-out
+		return SoldOut
+	case d.barred && prize == d.candidate:
+		return Undecided
+	case prize.MaxPerUser != nil && d.player.Wins(prize.ID) >= *prize.MaxPerUser:
+		return Capped
+	// Asking for the top of the range keeps the last amounts as fair as the first.
+	case d.plan.Budget != nil && value.IsRange() && !d.supply.Affords(prize, value.High):
+		return OverBudget
+	}
+	if prize.Finite() {
+		d.out.Slot, d.err = d.supply.Take(prize, d.plan.Withheld(prize, d.At))
+		if d.out.Slot == 0 {
+			return SoldOut
+		}
+	}
+	d.out.Prize, d.out.Value = prize, value
+	return Given
+}
+
+func (d *draw) note(step Step) { d.out.Path = append(d.out.Path, step) }

@@ -1,0 +1,54 @@
+package strategy
+
+import (
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// Plan is a checked strategy with every rule_value parsed. It never changes, so
+// any number of draws may share it.
+type Plan struct {
+	Strategy Strategy
+	Version  int64 // 0 for a plan that was never assembled
+	Prizes   []*Prize
+	Pools    []*Pool // the default pool, then those of the chain
+	Zone     *time.Location
+	StartsAt time.Time // zero when not set
+	EndsAt   time.Time
+	Budget   *Amount
+
+	byID     map[int64]*Prize
+	chain    []link
+	pity     []*Prize // the rarest first
+	fallback *Prize
+	dice     *Dice
+}
+
+// Prize is an award ready to be drawn.
+type Prize struct {
+	Award
+	Position int // its place in the list, from 1
+	Pays     Value
+	ClaimFor time.Duration // 0 when a win needs no claim
+	Pace     Pace
+
+	rate decimal.Decimal
+	root *node
+}
+
+// Rate is the award's weight, or its chance in percent.
+func (p *Prize) Rate() decimal.Decimal { return p.rate }
+
+// Finite reports whether each win needs a slot.
+func (p *Prize) Finite() bool { return p.Stock != nil || p.Codes }
+
+// Prize finds an award by its id, or gives nil.
+func (p *Plan) Prize(id int64) *Prize { return p.byID[id] }
+
+// WithSecret gives the same rules under other dice.
+func (p *Plan) WithSecret(secret []byte) *Plan {
+	seeded := *p
+	seeded.dice = NewDice(secret)
+	return &seeded
+}

@@ -1,0 +1,51 @@
+package strategy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Lock opens once the player has completed some draws before this one: "3" for
+// ever, "3:day" for today.
+type Lock struct {
+	Draws int64
+	Daily bool
+}
+
+func newLock(_ *compiler, value string) (nodeRule, error) {
+	count, period, daily := cutColon(narrow(value))
+	draws, isCount := parseCount(count)
+	if !isCount || daily && !strings.EqualFold(period, "day") {
+		return nil, fmt.Errorf("%s is not a number of draws; expected N or N:day, with N 0 or more", quote(value))
+	}
+	return Lock{Draws: draws, Daily: daily}, nil
+}
+
+func (l Lock) judge(d *draw) Step {
+	done := d.player.Draws
+	if l.Daily {
+		done = d.player.today
+	}
+	step := Step{Verdict: Allow, Reason: Unlocked, Input: float64(done), Needs: float64(l.Draws)}
+	if done < l.Draws {
+		step.Verdict, step.Reason = TakeOver, Locked
+	}
+	return step
+}
+
+// Locks lists the distinct locks in a prize's tree.
+func (p *Prize) Locks() []Lock {
+	var locks []Lock
+	for nodes, i := []*node{p.root}, 0; p.root != nil && i < len(nodes); i++ {
+		if lock, ok := nodes[i].nodeRule.(Lock); ok && !slices.Contains(locks, lock) {
+			locks = append(locks, lock)
+		}
+		for _, next := range []*node{nodes[i].allow, nodes[i].takeOver} {
+			if next != nil && !slices.Contains(nodes, next) {
+				nodes = append(nodes, next)
+			}
+		}
+	}
+	return locks
+}

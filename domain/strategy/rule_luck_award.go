@@ -1,0 +1,39 @@
+package strategy
+
+import (
+	"fmt"
+	"unicode/utf8"
+)
+
+// luckAward ends the draw with a consolation: "101", or "101:1,100" to pay it
+// at another value than its own.
+type luckAward struct {
+	award *Prize
+	value Value
+}
+
+func newLuckAward(c *compiler, text string) (nodeRule, error) {
+	id, value, _ := cutColon(text)
+	award, err := c.payable(id)
+	if err != nil {
+		return nil, fmt.Errorf("%w; expected awardId or awardId:value, such as 101:1,100", err)
+	}
+	rule := luckAward{award: award, value: award.Pays}
+	if utf8.RuneCountInString(value) > MaxTextLength {
+		return nil, fmt.Errorf("the value is longer than %d characters", MaxTextLength)
+	}
+	if value != "" {
+		if rule.value, err = c.value(value); err != nil {
+			return nil, err
+		}
+	}
+	return rule, nil
+}
+
+func (l luckAward) judge(d *draw) Step {
+	step := Step{Award: l.award.ID, Verdict: TakeOver, Reason: Skipped}
+	if !d.pitying || l.award == d.candidate {
+		step.Reason = d.give(l.award, l.value)
+	}
+	return step
+}

@@ -1,0 +1,63 @@
+package strategy
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Version is one assembly of a strategy. Nothing in it ever changes.
+type Version struct {
+	Number    int64
+	Rules     []byte // the JSON of Rules, kept as bytes because its hash is published
+	Secret    []byte
+	CreatedAt time.Time
+}
+
+// Rules is all that decides a version's draws, apart from its secret.
+type Rules struct {
+	Strategy Strategy       `json:"strategy"`
+	Paces    map[int64]Pace `json:"paces,omitempty"`
+}
+
+// NewVersion freezes a plan under a fresh secret. It follows previous, which is
+// nil for the first; won gives the units of each award that are gone.
+func NewVersion(plan, previous *Plan, won map[int64]int64, now time.Time) (Version, error) {
+	version := Version{Number: 1, Secret: make([]byte, sha256.Size), CreatedAt: now}
+	if previous != nil {
+		version.Number = previous.Version + 1
+	}
+	_, _ = rand.Read(version.Secret) // documented never to fail
+	var err error
+	version.Rules, err = json.Marshal(Rules{Strategy: plan.Strategy, Paces: plan.pacesAfter(previous, won, now)})
+	return version, err
+}
+
+// Plan compiles the version.
+func (v Version) Plan() (*Plan, error) {
+	var rules Rules
+	if err := json.Unmarshal(v.Rules, &rules); err != nil {
+		return nil, fmt.Errorf("read the rules of version %d: %w", v.Number, err)
+	}
+	plan, err := Compile(rules.Strategy)
+	if err != nil {
+		return nil, err
+	}
+	plan.Version = v.Number
+	for _, prize := range plan.Prizes {
+		if pace, ok := rules.Paces[prize.ID]; ok {
+			prize.Pace = pace
+		}
+	}
+	return plan.WithSecret(v.Secret), nil
+}
+
+// Hash is the SHA-256 of data in hexadecimal: the form in which a version
+// commits to its rules and its secret.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
