@@ -1,0 +1,197 @@
+package raffle
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/strategy"
+)
+
+// Limits on a request.
+const (
+	MaxCount          = 100
+	MaxAttributeBytes = 4096
+)
+
+// maxAttempts bounds the races that one request may lose.
+const maxAttempts = 64
+
+// Request asks for draws. The same RequestID from the same player always gets
+// the same answer.
+type Request struct {
+	PlayerKey
+	RequestID  string
+	Count      int64
+	Attributes map[string]any // as encoding/json decodes them
+}
+
+// Draw makes all of the draws that are asked for, or none. When it returns
+// records they are committed.
+func (e *Engine) Draw(request Request) ([]Record, error) {
+	attributes, err := request.check()
+	if err != nil {
+		return nil, err
+	}
+	queue, err := e.queues.join(request.PlayerKey)
+	if err != nil {
+		return nil, err
+	}
+	defer e.queues.leave(request.PlayerKey, queue)
+
+	for range maxAttempts {
+		if records, err := e.attempt(request, attributes); !errors.Is(err, errAgain) {
+			return records, err
+		}
+	}
+	return nil, domain.Errorf(domain.Unavailable, "contended", "the draw kept losing races with others; try again")
+}
+
+// attempt is one try at a request: load, admit, decide, commit.
+func (e *Engine) attempt(request Request, attributes string) ([]Record, error) {
+	live := e.cached(request.Strategy)
+	if live == nil {
+		return nil, e.again(request.Strategy)
+	}
+	past, err := e.Draws.Load(request.PlayerKey, request.RequestID)
+	if err != nil {
+		return nil, err
+	}
+	if past.Answer != nil {
+		return repeat(past.Answer, request.Count, attributes)
+	}
+
+	turn := strategy.Turn{User: request.User, Player: &past.Player, At: past.Player.At(e.Now()), Attributes: request.Attributes}
+	if err := e.admit(live, request, turn.Player, turn.At); err != nil {
+		return nil, e.confirmRefusal(live, err)
+	}
+
+	hand := newHand(e.Stock, live, request.PlayerKey, past.LastID)
+	var outcome strategy.Outcome
+	for part := range int(request.Count) {
+		if err := live.Plan.Play(turn, hand, &outcome); err != nil {
+			hand.putBack(nil)
+			return nil, err
+		}
+		record := NewRecord(live.Plan, turn, &outcome)
+		record.RequestID, record.Part = request.RequestID, part
+		hand.add(record)
+	}
+	hand.Records[0].Attributes, hand.Player = attributes, turn.Player.Encode()
+
+	if err := e.Draws.Commit(&hand.Commit); err != nil {
+		return nil, e.afterFailedCommit(hand, err)
+	}
+	e.Wake(request.Strategy)
+	e.Drew(hand.Records)
+	return hand.Records, nil
+}
+
+// check gives the attributes in the one form in which they are stored and compared.
+func (r Request) check() (string, error) {
+	if err := cmp.Or(domain.CheckID("user_id", r.User), domain.CheckID("request_id", r.RequestID)); err != nil {
+		return "", err
+	}
+	if r.Count < 1 || r.Count > MaxCount {
+		return "", domain.Invalidf("count is %d; expected 1 to %d", r.Count, MaxCount)
+	}
+	if len(r.Attributes) == 0 {
+		return "", nil
+	}
+	encoded, err := json.Marshal(r.Attributes)
+	if err != nil || len(encoded) > MaxAttributeBytes {
+		return "", domain.Invalidf("attributes must be a JSON object of at most %d bytes", MaxAttributeBytes)
+	}
+	return string(encoded), nil
+}
+
+func repeat(answer []Record, count int64, attributes string) ([]Record, error) {
+	if int64(len(answer)) != count || answer[0].Attributes != attributes {
+		return nil, domain.Errorf(domain.Refused, "request_id_reused", "this request_id was used with another count or other attributes")
+	}
+	return answer, nil
+}
+
+func (e *Engine) admit(live *Live, request Request, player *strategy.Player, at time.Time) error {
+	if err := live.checkOpen(at); err != nil {
+		return err
+	}
+	if live.Plan.FreeDraws(player, at) >= request.Count {
+		return nil
+	}
+	granted, err := e.Draws.Granted(request.PlayerKey)
+	if err != nil {
+		return err
+	}
+	return live.Plan.CheckAllowance(player, at, request.Count, granted)
+}
+
+// confirmRefusal stands by a refusal only if the strategy has not changed. A
+// draw is checked by its commit; a refusal has none.
+func (e *Engine) confirmRefusal(seen *Live, refusal error) error {
+	if domain.KindOf(refusal) != domain.Refused {
+		return refusal
+	}
+	current, err := e.Live(seen.Plan.Strategy.ID)
+	switch {
+	case err != nil:
+		return err
+	case current.Revision != seen.Revision:
+		return errAgain
+	}
+	return refusal
+}
+
+func (e *Engine) afterFailedCommit(hand *hand, err error) error {
+	conflict, lost := errors.AsType[*Conflict](err)
+	if !lost {
+		// Unless it never left the queue, the commit may yet land: the slots stay
+		// locked, and the sweep frees those that get no record.
+		if errors.Is(err, domain.ErrOverloaded) {
+			hand.putBack(nil)
+		}
+		return err
+	}
+	hand.putBack(conflict.LostParts)
+	for _, part := range conflict.LostParts { // Redis gave a slot twice, so it is behind
+		if err := e.Stock.Rebuild(hand.live.Shelves[hand.Records[part].Award]); err != nil {
+			return err
+		}
+	}
+	if conflict.Outdated {
+		return e.again(hand.Strategy)
+	}
+	return errAgain
+}
+
+// again brings a strategy up to date for another attempt.
+func (e *Engine) again(id int64) error {
+	if _, err := e.Live(id); err != nil {
+		return err
+	}
+	return errAgain
+}
+
+// NewRecord writes down the draw that a turn has just played.
+func NewRecord(plan *strategy.Plan, turn strategy.Turn, outcome *strategy.Outcome) Record {
+	record := Record{
+		PlayerKey: PlayerKey{Strategy: plan.Strategy.ID, User: turn.User},
+		Number:    turn.Player.Draws, Version: plan.Version, Path: outcome.Path.String(), At: turn.At,
+	}
+	if outcome.Pool != nil {
+		record.Pool = outcome.Pool.Name
+	}
+	if outcome.Picked != nil {
+		record.Picked = outcome.Picked.ID
+	}
+	if prize := outcome.Prize; prize != nil {
+		record.Award, record.Slot, record.Position = prize.ID, outcome.Slot, prize.Position
+		record.Title, record.Value = prize.Title, outcome.Value.Text
+	}
+	if outcome.Value.IsRange() {
+		record.Amount = new(outcome.Amount)
+	}
+	return record
+}

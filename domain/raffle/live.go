@@ -1,0 +1,132 @@
+package raffle
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/stock"
+	"github.com/tombola-engine/tombola/domain/strategy"
+)
+
+// State is where a strategy is in its life.
+type State string
+
+// A strategy is a draft until its first assembly. Closed is for good.
+const (
+	Draft  State = "draft"
+	Open   State = "open"
+	Paused State = "paused"
+	Closed State = "closed"
+)
+
+// Head is the row that says what a strategy runs now. Every commit checks it in
+// SQL, so no instance can draw under a version or state that has been replaced,
+// and none needs to be told of the change.
+type Head struct {
+	State       State // empty when there is no such strategy
+	Version     int64
+	AssembledAt int64 // epoch milliseconds
+	Revision    int64 // changes with the state, the version or the slots on offer
+	Spent       strategy.Amount
+}
+
+// Live is a strategy as an instance last saw it. It is swapped whole.
+type Live struct {
+	Head
+	Plan    *strategy.Plan
+	Shelves map[int64]stock.Shelf
+}
+
+// NotFound is the error for a strategy that was never saved.
+func NotFound(id int64) error {
+	return domain.Errorf(domain.NotFound, "strategy_not_found", "there is no strategy %d", id)
+}
+
+func (h Head) checkAssembled(id int64) error {
+	switch h.State {
+	case "":
+		return NotFound(id)
+	case Draft:
+		return domain.Errorf(domain.Refused, "not_assembled", "strategy %d is saved but has never been assembled", id)
+	default:
+		return nil
+	}
+}
+
+func (l *Live) checkOpen(at time.Time) error {
+	if l.State != Open {
+		return domain.Errorf(domain.Refused, string(l.State), "the strategy is %s", l.State)
+	}
+	return l.Plan.CheckOpen(at)
+}
+
+func (e *Engine) cached(id int64) *Live {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.live[id]
+}
+
+// Live gives a strategy as it is at this moment. It compiles only a version
+// that this instance has not seen.
+func (e *Engine) Live(id int64) (*Live, error) {
+	head, err := e.Draws.Head(id)
+	if err != nil {
+		return nil, err
+	}
+	if err := head.checkAssembled(id); err != nil {
+		return nil, err
+	}
+	if known := e.cached(id); known != nil && known.Head == head {
+		return known, nil
+	}
+	live, err, _ := e.loads.Do(fmt.Sprint(id, head), func() (any, error) { return e.load(id, head) })
+	if err != nil {
+		return nil, err
+	}
+	return live.(*Live), nil
+}
+
+func (e *Engine) load(id int64, head Head) (*Live, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	live, known := &Live{Head: head}, e.cached(id)
+	var err error
+	if known != nil && known.Version == head.Version && known.AssembledAt == head.AssembledAt {
+		live.Plan = known.Plan
+	} else if live.Plan, err = e.Plan(ctx, id, head.Version); err != nil {
+		return nil, err
+	}
+	if known != nil && known.Revision == head.Revision {
+		live.Shelves = known.Shelves
+	} else {
+		// Read after the head: shelves that are newer than it only void the commit.
+		shelves, err := e.Catalog.Shelves(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		live.Shelves = byAward(shelves)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.live[id] = live
+	return live, nil
+}
+
+// Plan compiles any version of a strategy.
+func (e *Engine) Plan(ctx context.Context, id, version int64) (*strategy.Plan, error) {
+	stored, err := e.Catalog.Version(ctx, id, version)
+	if err != nil {
+		return nil, err
+	}
+	return stored.Plan()
+}
+
+func byAward(shelves []stock.Shelf) map[int64]stock.Shelf {
+	index := make(map[int64]stock.Shelf, len(shelves))
+	for _, shelf := range shelves {
+		index[shelf.Award] = shelf
+	}
+	return index
+}

@@ -1,0 +1,169 @@
+// Package stock hands out the units of finite awards. A unit is a slot: its
+// ordinal, from 1. SQL records who won each slot; Redis only settles who may try,
+// and whatever it holds can be worked out again from the records.
+package stock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+)
+
+// Shelf is the stock of one award as SQL has it.
+type Shelf struct {
+	Strategy, Award int64
+	Stock           *int64 // over the strategy's life; nil for unlimited
+	NeedsCodes      bool
+	Codes           int64 // coupon codes imported; the nth goes with slot n
+	Won             int64 // as of the last flush, returned wins included
+	Unslotted       int64 // of those, won while the award was unlimited
+	Returned        int64 // lapsed or voided wins; each adds a slot
+	Mark            int64 // every slot up to this one is recorded
+}
+
+// Finite reports whether each win needs a slot.
+func (s Shelf) Finite() bool { return s.Stock != nil || s.NeedsCodes }
+
+// Slots is the highest slot that may be given while some units are withheld.
+func (s Shelf) Slots(withheld int64) int64 {
+	if s.Stock == nil {
+		return s.Codes
+	}
+	slots := max(*s.Stock-s.Unslotted+s.Returned-withheld, 0)
+	if s.NeedsCodes {
+		return min(slots, s.Codes)
+	}
+	return slots
+}
+
+// Left is how many units can still be won, released or not.
+func (s Shelf) Left() int64 { return s.Slots(0) - (s.Won - s.Unslotted) }
+
+// Locks is what Redis holds for one award.
+type Locks struct {
+	Missing     bool
+	Total, Left int64
+	Held        int64   // slots locked
+	FirstFree   int64   // the lowest slot that is not
+	AboveMark   []int64 // the locked slots above the shelf's mark, ascending
+}
+
+// ErrMissing means that Redis lacks a key of the award. It never means sold out.
+var ErrMissing = errors.New("the award's stock is not in Redis")
+
+// Counters is the fast, forgetful side of stock.
+type Counters interface {
+	// Take locks a free slot no higher than limit. It gives 0 if there is none.
+	Take(shelf Shelf, limit int64) (int64, error)
+	Free(ctx context.Context, shelf Shelf, slots []int64) error
+	// Restore locks every slot up to the mark and the given ones above it. It
+	// keeps the locks that are there and recounts what is left.
+	Restore(ctx context.Context, shelf Shelf, aboveMark []int64) error
+	Inspect(ctx context.Context, shelves []Shelf) ([]Locks, error)
+	// Busy lists the strategies that took slots since they were last set at rest.
+	Busy(ctx context.Context) ([]int64, error)
+	// Rest takes a strategy off that list, unless it took a slot after since.
+	Rest(ctx context.Context, strategy int64, since time.Time) error
+}
+
+// Ledger is the durable side.
+type Ledger interface {
+	Shelves(ctx context.Context, strategy int64) ([]Shelf, error)
+	// SlotsAboveMark gives each shelf's recorded slots above its mark, ascending.
+	SlotsAboveMark(ctx context.Context, shelves []Shelf) ([][]int64, error)
+	SaveMarks(ctx context.Context, shelves []Shelf) error
+	// Flush counts the new draws into the shelves and award_count_surplus.
+	Flush(ctx context.Context, strategy int64) error
+	// Unflushed gives, for each strategy with new draws, when the oldest was made.
+	Unflushed(ctx context.Context) (map[int64]time.Time, error)
+	// StrategyAfter gives the next assembled strategy by id, or 0 past the last.
+	StrategyAfter(ctx context.Context, strategy int64) (int64, error)
+	Recount(ctx context.Context, strategy int64) ([]Recount, error)
+}
+
+// Repair is a kind of fault that the keeper mends by itself.
+type Repair string
+
+// The repairs, as metrics and logs name them.
+const (
+	Rebuilt   Repair = "rebuilt"    // Redis was empty, behind or miscounted
+	Freed     Repair = "freed"      // a slot was taken and never recorded
+	LateFlush Repair = "late_flush" // a task was lost
+)
+
+// Keeper gives out slots and keeps Redis in step with the records.
+type Keeper struct {
+	counters Counters
+	ledger   Ledger
+	repaired func(kind Repair, strategy int64, count int)
+	rebuilds singleflight.Group
+}
+
+// NewKeeper makes a keeper that reports each repair.
+func NewKeeper(counters Counters, ledger Ledger, repaired func(kind Repair, strategy int64, count int)) *Keeper {
+	return &Keeper{counters: counters, ledger: ledger, repaired: repaired}
+}
+
+// patience bounds the store calls that a draw makes outside a batch.
+const patience = 3 * time.Second
+
+// Take locks one unit and gives its slot, or 0 when none is on offer.
+func (k *Keeper) Take(shelf Shelf, withheld int64) (int64, error) {
+	limit := shelf.Slots(withheld)
+	if limit == 0 {
+		return 0, nil
+	}
+	for rebuilds := 0; ; rebuilds++ {
+		slot, err := k.counters.Take(shelf, limit)
+		if !errors.Is(err, ErrMissing) || rebuilds == 3 {
+			return slot, err
+		}
+		if err := k.Rebuild(shelf); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// Return puts slots that were taken and will not be recorded back on sale. If
+// it fails, the sweep frees them.
+func (k *Keeper) Return(shelf Shelf, slots []int64) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_ = k.counters.Free(ctx, shelf, slots)
+}
+
+// Rebuild locks in Redis every slot that the records hold. Its cost follows the
+// slots above the mark, not the units sold. Callers that meet the same fault
+// share one rebuild.
+func (k *Keeper) Rebuild(shelf Shelf) error {
+	_, err, _ := k.rebuilds.Do(fmt.Sprint(shelf.Strategy, "/", shelf.Award), func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*patience)
+		defer cancel()
+		views, err := k.look(ctx, shelf.Strategy, func(s Shelf) bool { return s.Award == shelf.Award })
+		if err != nil {
+			return nil, err
+		}
+		restored, err := k.mend(ctx, views)
+		k.report(Rebuilt, shelf.Strategy, restored)
+		return nil, err
+	})
+	return err
+}
+
+// Warm readies a strategy's stock in Redis. Slots that are locked stay locked.
+func (k *Keeper) Warm(ctx context.Context, strategy int64) error {
+	views, err := k.look(ctx, strategy, Shelf.Finite)
+	if err == nil {
+		_, err = k.mend(ctx, views)
+	}
+	return err
+}
+
+func (k *Keeper) report(kind Repair, strategy int64, count int) {
+	if count > 0 {
+		k.repaired(kind, strategy, count)
+	}
+}

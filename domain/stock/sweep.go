@@ -1,0 +1,130 @@
+package stock
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const (
+	// SweepEvery is how often a worker should sweep.
+	SweepEvery = 2 * time.Second
+	// overdue is the age at which a draw's flush task counts as lost.
+	overdue = 5 * time.Second
+	// grace is how long a slot may be locked without a record. Freeing one too
+	// soon is harmless: if its holder commits after all, the unique key decides.
+	grace = 10 * time.Second
+	// roundEvery is the least time between two visits to an idle strategy.
+	roundEvery = time.Minute
+)
+
+// Sweeper makes up for lost tasks, frees stranded slots and mends Redis. Its
+// work follows the busy strategies. Any number may run at once, each in one
+// goroutine.
+type Sweeper struct {
+	keeper    *Keeper
+	suspects  map[int64]map[int64]suspicion // by strategy and award
+	visited   int64                         // how far the round of idle strategies has come
+	nextRound time.Time
+}
+
+type suspicion struct {
+	since time.Time
+	slots []int64
+}
+
+// NewSweeper makes a sweeper with nothing under suspicion.
+func NewSweeper(keeper *Keeper) *Sweeper {
+	return &Sweeper{keeper: keeper, suspects: map[int64]map[int64]suspicion{}}
+}
+
+// Sweep does one pass. A store that is down does not hold up work on the other.
+func (s *Sweeper) Sweep(ctx context.Context, now time.Time) error {
+	ledger := s.keeper.ledger
+	unflushed, err := ledger.Unflushed(ctx)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	due := map[int64]bool{}
+	for strategy, oldest := range unflushed {
+		due[strategy] = true
+		if now.Sub(oldest).Abs() > overdue {
+			failures = append(failures, ledger.Flush(ctx, strategy))
+			s.keeper.report(LateFlush, strategy, 1)
+		}
+	}
+	// One idle strategy a pass catches what left no trace, such as an edit by hand.
+	if now.After(s.nextRound) {
+		if s.visited, err = ledger.StrategyAfter(ctx, s.visited); s.visited == 0 {
+			s.nextRound = now.Add(roundEvery)
+		} else if !due[s.visited] {
+			due[s.visited] = true
+			err = ledger.Flush(ctx, s.visited)
+		}
+		failures = append(failures, err)
+	}
+
+	busy, err := s.keeper.counters.Busy(ctx)
+	if err != nil {
+		return errors.Join(append(failures, err)...)
+	}
+	for _, strategy := range busy {
+		due[strategy] = true
+	}
+	for strategy := range s.suspects {
+		due[strategy] = true
+	}
+	for strategy := range due {
+		failures = append(failures, s.reconcile(ctx, strategy, now))
+	}
+	return errors.Join(failures...)
+}
+
+func (s *Sweeper) reconcile(ctx context.Context, strategy int64, now time.Time) error {
+	k := s.keeper
+	views, err := k.look(ctx, strategy, Shelf.Finite)
+	if err != nil {
+		return err
+	}
+	faults, err := k.mend(ctx, views)
+	if k.report(Rebuilt, strategy, faults); err != nil {
+		return err
+	}
+
+	suspects := map[int64]suspicion{}
+	var advanced []Shelf
+	for _, v := range views {
+		unrecorded, earlier := v.unrecorded(), s.suspects[strategy][v.Award]
+		lingering := both(unrecorded, earlier.slots)
+		switch {
+		case len(lingering) > 0 && now.Sub(earlier.since) < grace:
+			suspects[v.Award] = suspicion{earlier.since, lingering}
+		case len(unrecorded) > 0:
+			if err := k.counters.Free(ctx, v.Shelf, lingering); err != nil {
+				return err
+			}
+			k.report(Freed, strategy, len(lingering))
+			suspects[v.Award] = suspicion{now, without(unrecorded, lingering)}
+		}
+
+		shelf := v.Shelf
+		for _, slot := range v.recorded {
+			if slot == shelf.Mark+1 {
+				shelf.Mark = slot
+			}
+		}
+		if shelf.Mark > v.Mark {
+			advanced = append(advanced, shelf)
+		}
+	}
+	if err := k.ledger.SaveMarks(ctx, advanced); err != nil {
+		return err
+	}
+	if len(suspects) > 0 {
+		s.suspects[strategy] = suspects
+		return nil
+	}
+	delete(s.suspects, strategy)
+	return k.counters.Rest(ctx, strategy, now.Add(-overdue))
+}

@@ -1,0 +1,149 @@
+// Package batch coalesces concurrent calls into shared round trips. It sends
+// whatever has queued and never waits on a timer, so a lone call goes at once
+// and batches grow only as fast as the load does.
+package batch
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain"
+)
+
+const (
+	queueSize = 8192
+	// maxWait is how long a call may queue before it is turned away unsent.
+	maxWait = 2 * time.Second
+	// timeout is how long one batch may take.
+	timeout = 3 * time.Second
+)
+
+// Call is one caller's share of a batch. The batch sets Out or Err.
+type Call[In, Out any] struct {
+	In  In
+	Out Out
+	Err error
+
+	queued time.Time
+	done   sync.WaitGroup
+}
+
+// Config sizes a Batcher.
+type Config struct {
+	Name    string
+	Size    int // the most calls in a batch
+	Senders int // batches in flight at once
+	// Observe is told the size of each batch.
+	Observe func(name string, size int)
+}
+
+// Batcher queues calls and hands them to one function in batches, in order of arrival.
+type Batcher[In, Out any] struct {
+	config  Config
+	send    func(context.Context, []*Call[In, Out]) error
+	queue   chan *Call[In, Out]
+	closing sync.RWMutex
+	closed  bool
+	senders sync.WaitGroup
+}
+
+// New starts a Batcher. An error from send goes to every call of the batch.
+func New[In, Out any](config Config, send func(context.Context, []*Call[In, Out]) error) *Batcher[In, Out] {
+	b := &Batcher[In, Out]{config: config, send: send, queue: make(chan *Call[In, Out], queueSize)}
+	for range config.Senders {
+		b.senders.Go(b.run)
+	}
+	return b
+}
+
+// Do waits for the batch that takes the call. domain.ErrOverloaded means that
+// the call was never sent.
+func (b *Batcher[In, Out]) Do(in In) (Out, error) {
+	call := &Call[In, Out]{In: in, queued: time.Now()}
+	call.done.Add(1)
+	if !b.enqueue(call) {
+		return call.Out, domain.ErrOverloaded
+	}
+	call.done.Wait()
+	return call.Out, call.Err
+}
+
+func (b *Batcher[In, Out]) enqueue(call *Call[In, Out]) bool {
+	b.closing.RLock()
+	defer b.closing.RUnlock()
+	if b.closed {
+		return false
+	}
+	select {
+	case b.queue <- call:
+		return true
+	default:
+		return false
+	}
+}
+
+// Close sends what has queued and turns later calls away.
+func (b *Batcher[In, Out]) Close() {
+	b.closing.Lock()
+	if !b.closed {
+		b.closed = true
+		close(b.queue)
+	}
+	b.closing.Unlock()
+	b.senders.Wait()
+}
+
+func (b *Batcher[In, Out]) run() {
+	calls := make([]*Call[In, Out], 0, b.config.Size)
+	for first := range b.queue {
+		// Callers that are ready to run get to join; with none this costs nothing.
+		runtime.Gosched()
+		calls = b.gather(calls[:0], first)
+		if len(calls) == 0 {
+			continue
+		}
+		b.config.Observe(b.config.Name, len(calls))
+		err := b.sendSafely(calls)
+		for _, call := range calls {
+			if err != nil {
+				call.Err = err
+			}
+			call.done.Done()
+		}
+		clear(calls)
+	}
+}
+
+func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out]) []*Call[In, Out] {
+	tooOld := time.Now().Add(-maxWait)
+	for next != nil {
+		if next.queued.Before(tooOld) {
+			next.Err = domain.ErrOverloaded
+			next.done.Done()
+		} else if calls = append(calls, next); len(calls) == b.config.Size {
+			break
+		}
+		select {
+		case next = <-b.queue:
+		default:
+			next = nil
+		}
+	}
+	return calls
+}
+
+// sendSafely turns a panic into a failed batch, as an HTTP server would into a failed request.
+func (b *Batcher[In, Out]) sendSafely(calls []*Call[In, Out]) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("batch %s panicked: %v\n%s", b.config.Name, fault, debug.Stack())
+		}
+	}()
+	return b.send(ctx, calls)
+}

@@ -1,0 +1,57 @@
+package redisstore
+
+import "github.com/redis/go-redis/v9"
+
+// Every script takes awardKeys, and keeps to the Lua that miniredis also runs.
+// Each reads all that it needs before its first write, since a script that
+// fails is not rolled back.
+
+// takeScript locks up to ARGV[3] slots, none above ARGV[2], of an award that has
+// ARGV[1] slots in all. It returns them, or -1 if a key is missing. A slot is
+// the total less what is left after its DECR, unless that one is locked: then
+// the counter was wrong or a lower slot was freed, and the lowest free one goes.
+var takeScript = redis.NewScript(`
+local left, known = tonumber(redis.call('GET', KEYS[1]) or ''), tonumber(redis.call('GET', KEYS[2]) or '')
+if not left or not known or redis.call('GETBIT', KEYS[3], 0) == 0 then return -1 end
+local total, limit, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local held, recounted, slots = known - left, false, {}
+while #slots < wanted and held < limit do
+	local slot = held + 1
+	if slot < 1 or redis.call('SETBIT', KEYS[3], slot, 1) == 1 then
+		if not recounted then held, recounted = redis.call('BITCOUNT', KEYS[3]) - 1, true end
+		slot = redis.call('BITPOS', KEYS[3], 0)
+		if slot > limit then break end
+		redis.call('SETBIT', KEYS[3], slot, 1)
+	end
+	held = held + 1
+	slots[#slots + 1] = slot
+end
+if total ~= known then redis.call('SET', KEYS[2], total) end
+if left ~= total - held then redis.call('DECRBY', KEYS[1], left - (total - held)) end
+return slots`)
+
+// freeScript unlocks the slots in ARGV and counts those that were locked back in.
+var freeScript = redis.NewScript(`
+if not tonumber(redis.call('GET', KEYS[1]) or '') or redis.call('GETBIT', KEYS[3], 0) == 0 then return 0 end
+local freed = 0
+for _, slot in ipairs(ARGV) do freed = freed + redis.call('SETBIT', KEYS[3], slot, 0) end
+return redis.call('INCRBY', KEYS[1], freed)`)
+
+// restoreScript adds the locks in the bitmap ARGV[2] to those that are there,
+// and recounts an award that has ARGV[1] slots.
+var restoreScript = redis.NewScript(`
+redis.call('SET', KEYS[4], ARGV[2])
+redis.call('BITOP', 'OR', KEYS[3], KEYS[3], KEYS[4])
+redis.call('DEL', KEYS[4])
+redis.call('SET', KEYS[2], ARGV[1])
+redis.call('SET', KEYS[1], tonumber(ARGV[1]) - redis.call('BITCOUNT', KEYS[3]) + 1)
+return 1`)
+
+// inspectScript returns left, total, the count of locks, the first free slot and
+// the bitmap from byte ARGV[1] on; or -1 if a key is missing.
+var inspectScript = redis.NewScript(`
+local left, total = tonumber(redis.call('GET', KEYS[1]) or ''), tonumber(redis.call('GET', KEYS[2]) or '')
+if not left or not total or redis.call('GETBIT', KEYS[3], 0) == 0 then return -1 end
+local tail = ''
+if redis.call('STRLEN', KEYS[3]) > tonumber(ARGV[1]) then tail = redis.call('GETRANGE', KEYS[3], ARGV[1], -1) end
+return {left, total, redis.call('BITCOUNT', KEYS[3]) - 1, redis.call('BITPOS', KEYS[3], 0), tail}`)

@@ -1,0 +1,81 @@
+package sqlstore
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+
+	driver "github.com/go-sql-driver/mysql"
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+	sqlitecodes "modernc.org/sqlite/lib"
+)
+
+// dialect is everything that MySQL and SQLite spell differently.
+type dialect struct {
+	goose          goose.Dialect
+	indexHint      string // takes the index's name
+	primaryHint    string
+	join           string // keeps the tables in the order written
+	shareLock      string
+	insertedValue  string // takes a column's name, in an upsert
+	readOnlyQuery  string
+	readCommitted  sql.IsolationLevel
+	repeatableRead sql.IsolationLevel
+	statements     func(migration string) []string
+}
+
+var mysqlDialect = dialect{
+	goose:          goose.DialectMySQL,
+	indexHint:      " FORCE INDEX (%s) ",
+	primaryHint:    " FORCE INDEX (PRIMARY) ",
+	join:           " STRAIGHT_JOIN ",
+	shareLock:      " LOCK IN SHARE MODE",
+	insertedValue:  "VALUES(%s)",
+	readOnlyQuery:  "SELECT @@read_only NOT IN ('0', 'OFF')",
+	readCommitted:  sql.LevelReadCommitted,
+	repeatableRead: sql.LevelRepeatableRead,
+	statements:     splitStatements,
+}
+
+// SQLite runs one writer at a time, so it needs neither locks nor levels.
+var sqliteDialect = dialect{
+	goose:         goose.DialectSQLite3,
+	indexHint:     " INDEXED BY %s ",
+	primaryHint:   " INDEXED BY sqlite_autoindex_draw_1 ",
+	join:          " CROSS JOIN ",
+	insertedValue: "excluded.%s",
+	readOnlyQuery: "SELECT 0 FROM installation",
+	statements:    statementsForSQLite,
+}
+
+// using pins a query to an index. Every index of draw starts with the strategy,
+// which leads planners astray and costs them a probe for each candidate.
+// An empty name is draw's primary key.
+func (d dialect) using(index string) string {
+	if index == "" {
+		return d.primaryHint
+	}
+	return fmt.Sprintf(d.indexHint, index)
+}
+
+const (
+	mysqlNullInColumn = 1048
+	mysqlDuplicateKey = 1062
+	mysqlDeadlock     = 1213
+	mariadbRowChanged = 1020 // snapshot isolation, the default from MariaDB 11.6
+)
+
+func isDeadlock(err error) bool {
+	failure, ok := errors.AsType[*driver.MySQLError](err)
+	return ok && (failure.Number == mysqlDeadlock || failure.Number == mariadbRowChanged)
+}
+
+// isConstraint reports a statement that a unique key or NOT NULL undid whole.
+func isConstraint(err error) bool {
+	if failure, ok := errors.AsType[*driver.MySQLError](err); ok {
+		return failure.Number == mysqlDuplicateKey || failure.Number == mysqlNullInColumn
+	}
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlitecodes.SQLITE_CONSTRAINT
+}

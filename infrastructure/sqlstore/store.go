@@ -1,0 +1,166 @@
+// Package sqlstore is the record: one implementation on GORM for MySQL, MariaDB
+// and the embedded SQLite.
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/infrastructure/batch"
+)
+
+// Store is one database.
+type Store struct {
+	pools
+	dialect dialect
+	name    string
+	ids     idSource
+	now     func() time.Time
+
+	heads   *batch.Batcher[int64, raffle.Head]
+	loads   *batch.Batcher[loadKey, raffle.Past]
+	grants  *batch.Batcher[raffle.PlayerKey, int64]
+	commits *batch.Batcher[*raffle.Commit, struct{}]
+	options Options
+}
+
+// pools keeps draws on connections of their own, so that no report starves them.
+// SQLite has one writer, and its readers apart from that.
+type pools struct {
+	read, write         *gorm.DB
+	drawRead, drawWrite *gorm.DB
+}
+
+// Options is what a Store needs besides its address.
+type Options struct {
+	Now          func() time.Time
+	ObserveBatch func(name string, size int)
+}
+
+func newStore(ctx context.Context, pools pools, dialect dialect, options Options) (*Store, error) {
+	s := &Store{pools: pools, dialect: dialect, now: options.Now, options: options}
+	s.heads = batch.New(s.batching("head", 1), s.readHeads)
+	s.loads = batch.New(s.batching("load", 1), s.readPasts)
+	s.grants = batch.New(s.batching("granted", 1), s.readGrants)
+	s.commits = batch.New(s.batching("commit", 1), s.commitAll)
+	if err := s.readName(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) batching(name string, senders int) batch.Config {
+	return batch.Config{Name: name, Size: 256, Senders: senders, Observe: s.options.ObserveBatch}
+}
+
+func (s *Store) readName(ctx context.Context) error {
+	row := map[string]any{"id": 1, "name": strconv.FormatUint(rand.Uint64()>>24, 36)}
+	db := s.write.WithContext(ctx).Table("installation").Session(&gorm.Session{})
+	if err := db.Clauses(keepExisting("id")).Create(row).Error; err != nil {
+		return err
+	}
+	return db.Select("name").Where("id = 1").Scan(&s.name).Error
+}
+
+// Name tells this database from any other that shares its Redis.
+func (s *Store) Name() string { return s.name }
+
+// Ping reports whether a draw could be committed.
+func (s *Store) Ping(ctx context.Context) error {
+	var readOnly bool
+	if err := s.drawRead.WithContext(ctx).Raw(s.dialect.readOnlyQuery).Scan(&readOnly).Error; err != nil {
+		return err
+	}
+	if readOnly {
+		return errors.New("the database is read-only")
+	}
+	return nil
+}
+
+// Close commits what has queued and closes the connections.
+func (s *Store) Close() error {
+	s.heads.Close()
+	s.loads.Close()
+	s.grants.Close()
+	s.commits.Close()
+	return s.pools.close()
+}
+
+func (p pools) close() error {
+	var failures []error
+	for _, db := range []*gorm.DB{p.read, p.drawRead, p.write, p.drawWrite} {
+		if db != nil {
+			failures = append(failures, db.ConnPool.(*sql.DB).Close())
+		}
+	}
+	return errors.Join(failures...)
+}
+
+const maxDeadlocks = 5
+
+// transact runs work in a transaction, again if it is chosen to end a deadlock.
+// Read committed takes no gap locks, and lets work see all that was committed
+// before it got its row locks.
+func (s *Store) transact(ctx context.Context, work func(tx *gorm.DB) error) error {
+	for deadlocks := 0; ; deadlocks++ {
+		err := s.write.WithContext(ctx).Transaction(work, &sql.TxOptions{Isolation: s.dialect.readCommitted})
+		if !isDeadlock(err) || deadlocks == maxDeadlocks {
+			return err
+		}
+	}
+}
+
+// snapshot runs reads that must all see the same moment.
+func (s *Store) snapshot(ctx context.Context, work func(tx *gorm.DB) error) error {
+	return s.read.WithContext(ctx).Transaction(work, &sql.TxOptions{Isolation: s.dialect.repeatableRead, ReadOnly: true})
+}
+
+// rowsPerInsert stays under SQLite's limit on bound values.
+const rowsPerInsert = 500
+
+var forUpdate = clause.Locking{Strength: clause.LockingStrengthUpdate}
+
+func columns(names ...string) []clause.Column {
+	list := make([]clause.Column, len(names))
+	for i, name := range names {
+		list[i].Name = name
+	}
+	return list
+}
+
+// keepExisting leaves a row with the same key as it is, and locks it.
+func keepExisting(key ...string) clause.OnConflict { return overwrite(key, key[0]) }
+
+// overwrite sets some columns of a row with the same key.
+func overwrite(key []string, set ...string) clause.OnConflict {
+	return clause.OnConflict{Columns: columns(key...), DoUpdates: clause.AssignmentColumns(set)}
+}
+
+// addTo adds the new row's values to some columns of a row with the same key.
+func (s *Store) addTo(key []string, sums ...string) clause.OnConflict {
+	set := map[string]any{}
+	for _, name := range sums {
+		set[name] = gorm.Expr(name + " + " + fmt.Sprintf(s.dialect.insertedValue, name))
+	}
+	return clause.OnConflict{Columns: columns(key...), DoUpdates: clause.Assignments(set)}
+}
+
+// insert stores rows, of which there may be none.
+func insert[Row any](tx *gorm.DB, rows []Row, clauses ...clause.Expression) error {
+	for chunk := range slices.Chunk(rows, rowsPerInsert) {
+		if err := tx.Clauses(clauses...).Create(chunk).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}
