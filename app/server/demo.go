@@ -1,0 +1,57 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/strategyfile"
+)
+
+//go:embed demo.yaml
+var demoFile []byte
+
+const demoID = 1
+
+// addDemo never touches a strategy that is already there.
+func (s *Server) addDemo(ctx context.Context) error {
+	if !s.config.Demo {
+		return nil
+	}
+	plan, err := strategyfile.Read(bytes.NewReader(demoFile), demoID)
+	if err != nil {
+		return err
+	}
+	saved, err := s.Engine.Save(ctx, plan, raffle.Precondition{IsNew: true})
+	if kind := domain.KindOf(err); kind == domain.Outdated || kind == domain.Refused {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = s.Engine.Assemble(ctx, demoID, raffle.Precondition{Tags: []string{saved.Tag()}})
+	return err
+}
+
+// Welcome tells the person who started the server how to use it.
+func (s *Server) Welcome(w io.Writer) {
+	fmt.Fprintf(w, "Tombola is serving at %s\n", s.URL)
+	if s.config.Embedded() {
+		fmt.Fprintf(w, "  Data:       %s (embedded)\n", s.config.DataDir)
+	}
+	if s.shown.admin != "" {
+		fmt.Fprintf(w, "  Admin key:  %s\n", s.shown.admin)
+	}
+	if s.shown.draw != "" {
+		fmt.Fprintf(w, "  Draw key:   %s\n", s.shown.draw)
+	}
+	if s.config.Demo {
+		fmt.Fprintf(w, "\nDraw a prize (change request_id to draw again):\n"+
+			`  curl %s/v1/strategies/%d/draws -H "Authorization: Bearer %s" -d '{"user_id":"ada","request_id":"1"}'`+"\n",
+			s.URL, demoID, cmp.Or(s.shown.draw, "$TOMBOLA_DRAW_KEY"))
+	}
+}

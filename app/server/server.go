@@ -1,0 +1,180 @@
+// Package server wires the engine by hand, and starts and stops it.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/stock"
+	"github.com/tombola-engine/tombola/infrastructure/metrics"
+	"github.com/tombola-engine/tombola/infrastructure/queue"
+	"github.com/tombola-engine/tombola/infrastructure/redisstore"
+	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
+	"github.com/tombola-engine/tombola/trigger/httpapi"
+	"github.com/tombola-engine/tombola/trigger/worker"
+)
+
+// Server is a running process.
+type Server struct {
+	// Engine is for a program that embeds the raffle and calls it directly.
+	Engine *raffle.Engine
+	// URL is where the API listens; empty without Listen.
+	URL string
+
+	config     Config
+	shown      struct{ admin, draw string } // generated keys; given ones are never shown
+	metrics    *metrics.Metrics
+	sql        *sqlstore.Store
+	redis      *redisstore.Store
+	taskClient redis.UniversalClient
+	api        *httpapi.API
+	jobs       []worker.Job
+	failed     chan error
+	stops      []func()
+	stopping   sync.Once
+}
+
+// Start opens the stores, migrates the schema, and serves until Stop.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	s := &Server{config: config, metrics: metrics.New(), failed: make(chan error, 1)}
+	if err := s.start(ctx); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context) error {
+	for _, step := range []func() error{
+		s.config.Limits.check, s.claimDataDir, s.settleKeys,
+		func() error { return s.openSQL(ctx) },
+		func() error { return s.openRedis(ctx) },
+		s.wire,
+		func() error { return s.addDemo(ctx) },
+		s.startWorker, s.listen,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) wire() error {
+	config := s.config
+	s.api = httpapi.New(httpapi.Config{
+		Version:  cmp.Or(config.Version, "devel"),
+		Keys:     httpapi.Keys{Admin: config.AdminKey, Draw: config.DrawKey, Metrics: config.MetricsKey},
+		Limits:   httpapi.Limits{KeyRate: config.KeyRate, PlayerRate: config.PlayerRate, MaxInFlight: cmp.Or(config.MaxInFlight, defaultMaxInFlight)},
+		Answered: s.metrics.Answered,
+	})
+	checks := map[string]func(context.Context) error{"sql": s.sql.Ping, "redis": s.redis.Ping}
+	s.api.ServeHealth(checks, s.metrics.Handler())
+	s.metrics.WatchStores(checks)
+
+	s.wireRaffle()
+	return nil
+}
+
+func (s *Server) wireRaffle() {
+	keeper := stock.NewKeeper(s.redis, s.sql, s.metrics.Repaired)
+	waker := queue.NewWaker(s.taskClient, s.namespace())
+	s.onStop(waker.Close)
+	s.Engine = raffle.New(raffle.Ports{
+		Draws: s.sql, Catalog: s.sql, Archive: s.sql, Stock: keeper, Wake: waker.Wake, Drew: s.metrics.Drew, Now: s.config.Now,
+	})
+	s.metrics.WatchStock(s.sql)
+	sweeper := stock.NewSweeper(keeper)
+	s.jobs = append(s.jobs, worker.Job{Name: "sweep", Every: stock.SweepEvery, Run: func(ctx context.Context) error {
+		return sweeper.Sweep(ctx, time.Now())
+	}})
+	if !s.config.WorkerOnly {
+		s.api.ServeRaffle(s.Engine)
+	}
+}
+
+func (s *Server) startWorker() error {
+	if s.config.NoWorker {
+		return nil
+	}
+	stop, err := queue.Consume(s.taskClient, s.namespace(), s.sql.Flush)
+	if err == nil {
+		s.onStop(stop)
+		s.onStop(worker.Start(s.jobs))
+	}
+	return err
+}
+
+// drainTimeout is how long requests in flight get to finish at a stop.
+const drainTimeout = 15 * time.Second
+
+func (s *Server) listen() error {
+	if s.config.Listen == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", s.config.Listen)
+	if err != nil {
+		return err
+	}
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	s.URL = "http://" + address.String()
+	// There is no write timeout: audits and exports take as long as their data.
+	web := &http.Server{
+		Handler: s.api, ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	go func() {
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.failed <- err
+		}
+	}()
+	s.onStop(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+		defer cancel()
+		if web.Shutdown(ctx) != nil {
+			_ = web.Close()
+		}
+	})
+	return nil
+}
+
+// Handler is the API, for a program that serves it on a listener of its own.
+func (s *Server) Handler() http.Handler { return s.api }
+
+// Wait blocks until ctx ends or the listener fails, then stops the server.
+func (s *Server) Wait(ctx context.Context) (err error) {
+	select {
+	case <-ctx.Done():
+	case err = <-s.failed:
+	}
+	s.Stop()
+	return err
+}
+
+// Stop answers the requests in flight, then ends everything in the reverse of
+// the order in which it started.
+func (s *Server) Stop() {
+	s.stopping.Do(func() {
+		for _, stop := range slices.Backward(s.stops) {
+			stop()
+		}
+	})
+}
+
+func (s *Server) onStop(stop func()) { s.stops = append(s.stops, stop) }

@@ -1,0 +1,96 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tombola-engine/tombola/infrastructure/redisstore"
+	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
+)
+
+// claimDataDir makes the embedded mode's folder. With a Redis of its own, a
+// process must be the only one there.
+func (s *Server) claimDataDir() error {
+	if !s.config.Embedded() {
+		return nil
+	}
+	if err := os.MkdirAll(s.config.DataDir, 0o700); err != nil || s.config.Redis != "" {
+		return err
+	}
+	lock := flock.New(filepath.Join(s.config.DataDir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another process is using %s; embedded mode runs one, so stop it or choose another --data-dir", s.config.DataDir)
+	}
+	s.onStop(func() { _ = lock.Unlock() })
+	return nil
+}
+
+func (s *Server) openSQL(ctx context.Context) error {
+	roots, err := readRoots(s.config.MySQLCA)
+	if err != nil {
+		return err
+	}
+	options := sqlstore.Options{Now: s.config.Now, ObserveBatch: s.metrics.Batched}
+	if s.config.Embedded() {
+		s.sql, err = openSQLite(ctx, filepath.Join(s.config.DataDir, "tombola.db"), options)
+	} else {
+		s.sql, err = sqlstore.OpenMySQL(ctx, s.config.MySQL, roots, options)
+	}
+	if err == nil {
+		s.onStop(func() { _ = s.sql.Close() })
+	}
+	return err
+}
+
+// openSQLite keeps the file to its owner: it holds the secrets of the rolls.
+func openSQLite(ctx context.Context, path string, options sqlstore.Options) (*sqlstore.Store, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	return sqlstore.OpenSQLite(ctx, path, options)
+}
+
+// openRedis makes two clients, so that asynq's polling never holds up a draw.
+func (s *Server) openRedis(ctx context.Context) error {
+	roots, err := readRoots(s.config.RedisCA)
+	if err != nil {
+		return err
+	}
+	address := s.config.Redis
+	if address == "" {
+		embedded, err := redisstore.StartEmbedded()
+		if err != nil {
+			return err
+		}
+		s.onStop(embedded.Close)
+		address = embedded.URL
+	}
+	client, err := redisstore.NewClient(address, roots)
+	if err != nil {
+		return err
+	}
+	s.onStop(func() { _ = client.Close() })
+	if s.taskClient, err = redisstore.NewClient(address, roots); err != nil {
+		return err
+	}
+	s.onStop(func() { _ = s.taskClient.Close() })
+	s.redis = redisstore.New(client, s.namespace(), s.metrics.Batched)
+	s.onStop(s.redis.Close)
+	if err := client.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("Redis: %w", err) //nolint:staticcheck // a name
+	}
+	return nil
+}
+
+// namespace starts the Redis keys, and names the queue, of this database.
+func (s *Server) namespace() string { return "tombola:" + s.sql.Name() }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tombola-engine/tombola/trigger/httpapi"
+)
+
+// Audit recounts from the records and compares the stores with that.
+type Audit struct {
+	ID int64 `arg:"" optional:"" help:"The strategy. Default: all of them."`
+	Client
+	Output
+}
+
+// Run fails when the audit finds a real difference.
+func (c *Audit) Run(ctx context.Context, t *Terminal) error {
+	path := "/v1/audit"
+	if c.ID != 0 {
+		path = strategyPath(c.ID) + "/audit"
+	}
+	var audit httpapi.Audit
+	if _, err := c.call(ctx, request{method: http.MethodGet, path: path}, &audit); err != nil {
+		return err
+	}
+	err := c.show(t, audit, func(w io.Writer) {
+		fmt.Fprintln(w, "STRATEGY\tAWARD\tTOTAL\tWON\tLEFT\tSQL SURPLUS\tUNFLUSHED\tREDIS LEFT\tRESULT")
+		for _, f := range audit.Awards {
+			fmt.Fprintf(w, "%d\t%d\t%s\t%d\t%s\t%s\t%d\t%s\t%s\n", f.Strategy, f.Award, orDash(f.Total), f.Won, orDash(f.Left),
+				orDash(f.Surplus), f.Unflushed, orDash(f.RedisLeft), cmp.Or(strings.Join(f.Differences, "; "), "ok"))
+		}
+	})
+	if err == nil && !audit.Clean {
+		return errors.New("the audit found differences")
+	}
+	return err
+}

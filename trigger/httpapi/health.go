@@ -1,0 +1,68 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/singleflight"
+)
+
+// Health is the answer of an instance that is well.
+type Health struct {
+	Status string `json:"status"`
+}
+
+const readyTimeout = 1500 * time.Millisecond
+
+// ServeHealth adds liveness, readiness by the named checks, and the metrics.
+func (a *API) ServeHealth(checks map[string]func(context.Context) error, metrics http.Handler) {
+	handle(a, route{anyone, http.MethodGet, "/healthz", "live", "Whether the process runs"},
+		func(context.Context, *struct{}) (*reply[Health], error) { return replyWith(Health{"ok"}, nil) })
+
+	var probes singleflight.Group // the route takes no key, so callers share one probe
+	handle(a, route{anyone, http.MethodGet, "/readyz", "ready", "Whether this instance can write to both stores"},
+		func(context.Context, *struct{}) (*reply[Health], error) {
+			_, err, _ := probes.Do("", func() (any, error) { return nil, probe(checks) })
+			return replyWith(Health{"ready"}, err)
+		})
+
+	// Stock figures would tell a player when a paced prize is on offer, so metrics take a key.
+	a.router.GET("/metrics", func(c *gin.Context) {
+		if _, err := a.admit(c, scraper); err != nil {
+			fail(c, err)
+			return
+		}
+		metrics.ServeHTTP(c.Writer, c.Request)
+	})
+}
+
+func probe(checks map[string]func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
+	defer cancel()
+	names := slices.Sorted(maps.Keys(checks))
+	failures := make([]error, len(names))
+	var checking sync.WaitGroup
+	for i, name := range names {
+		checking.Go(func() { failures[i] = checks[name](ctx) })
+	}
+	checking.Wait()
+	var down []string
+	for i, failure := range failures {
+		if failure != nil {
+			down = append(down, names[i])
+		}
+	}
+	if down == nil {
+		return nil
+	}
+	p := newProblem(http.StatusServiceUnavailable, "not_ready", "not available: "+strings.Join(down, ", "))
+	p.cause = errors.Join(failures...)
+	return p
+}

@@ -1,0 +1,77 @@
+package httpapi
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/time/rate"
+
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
+)
+
+// Limits bound what one instance takes on. A rate of 0 does not limit.
+type Limits struct {
+	KeyRate     float64 // requests a second for each key
+	PlayerRate  float64 // draw requests a second for each player of a strategy
+	MaxInFlight int64   // draw requests at once
+}
+
+// trackedPlayers bounds the memory of the player rate. A player who is pushed
+// out had been quiet for the longest.
+const trackedPlayers = 100_000
+
+type limiter struct {
+	Limits
+	inFlight atomic.Int64
+	mu       sync.Mutex
+	players  *simplelru.LRU[raffle.PlayerKey, *rate.Limiter]
+}
+
+func newLimiter(limits Limits) *limiter {
+	players, _ := simplelru.NewLRU[raffle.PlayerKey, *rate.Limiter](trackedPlayers, nil) // fails only for a size of 0
+	return &limiter{Limits: limits, players: players}
+}
+
+// perSecond allows a burst of one second's worth. It is nil for no limit.
+func perSecond(limit float64) *rate.Limiter {
+	if limit == 0 {
+		return nil
+	}
+	return rate.NewLimiter(rate.Limit(limit), int(math.Ceil(limit)))
+}
+
+func allow(bucket *rate.Limiter, whose string) error {
+	if bucket == nil || bucket.Allow() {
+		return nil
+	}
+	err := domain.Errorf(domain.Throttled, "rate_limited", "this %s is past its limit of %g requests a second", whose, bucket.Limit())
+	err.RetryAt = time.Now().Add(time.Duration((1 - bucket.Tokens()) / float64(bucket.Limit()) * float64(time.Second))).UTC()
+	return err
+}
+
+// enter admits one draw request; if it does, leave must follow.
+func (l *limiter) enter(player raffle.PlayerKey) error {
+	if l.PlayerRate > 0 && len(player.User) <= domain.MaxIDBytes {
+		l.mu.Lock()
+		bucket, known := l.players.Get(player)
+		if !known {
+			bucket = perSecond(l.PlayerRate)
+			l.players.Add(player, bucket)
+		}
+		l.mu.Unlock()
+		if err := allow(bucket, "player"); err != nil {
+			return err
+		}
+	}
+	if l.inFlight.Add(1) > l.MaxInFlight {
+		l.leave()
+		return domain.ErrOverloaded
+	}
+	return nil
+}
+
+func (l *limiter) leave() { l.inFlight.Add(-1) }

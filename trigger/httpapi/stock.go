@@ -1,0 +1,58 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/tombola-engine/tombola/domain/stock"
+)
+
+// Stock is the live stock of a strategy.
+type Stock struct {
+	Awards []AwardStock `json:"awards"`
+}
+
+// AwardStock counts every committed win.
+type AwardStock struct {
+	AwardID  int64  `json:"award_id"`
+	Total    *int64 `json:"total" doc:"Null for an unlimited award."`
+	Won      int64  `json:"won" doc:"Less the wins that lapsed or were voided."`
+	Left     *int64 `json:"left"`
+	Returned int64  `json:"returned,omitempty" doc:"Wins that lapsed or were voided."`
+}
+
+func stockOf(shelves []stock.Shelf) Stock {
+	awards := make([]AwardStock, len(shelves))
+	for i, shelf := range shelves {
+		awards[i] = AwardStock{AwardID: shelf.Award, Won: shelf.Won - shelf.Returned, Returned: shelf.Returned}
+		if shelf.Finite() {
+			awards[i].Left, awards[i].Total = new(shelf.Left()), new(awards[i].Won+shelf.Left())
+		}
+	}
+	return Stock{awards}
+}
+
+// Audit is a recount of the records beside what the stores believe.
+type Audit struct {
+	Clean  bool            `json:"clean"`
+	Awards []stock.Finding `json:"awards"`
+}
+
+func (a *API) audit(ctx context.Context, id int64) (*reply[Audit], error) {
+	findings, err := a.engine.Audit(ctx, id)
+	clean := !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
+	return replyWith(Audit{clean, findings}, err)
+}
+
+func (a *API) serveStock() {
+	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/stock", "getStock", "Live stock"},
+		func(ctx context.Context, in *StrategyPath) (*reply[Stock], error) {
+			shelves, err := a.engine.Shelves(ctx, in.ID)
+			return replyWith(stockOf(shelves), err)
+		})
+	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/audit", "auditStrategy", "Recount one strategy from its records"},
+		func(ctx context.Context, in *StrategyPath) (*reply[Audit], error) { return a.audit(ctx, in.ID) })
+	handle(a, route{admin, http.MethodGet, "/v1/audit", "auditAll", "Recount every strategy from its records"},
+		func(ctx context.Context, _ *struct{}) (*reply[Audit], error) { return a.audit(ctx, 0) })
+}

@@ -1,0 +1,111 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/strategy"
+)
+
+// Wheel is what a player may see of a strategy.
+type Wheel struct {
+	StrategyID int64        `json:"strategy_id"`
+	Name       string       `json:"name"`
+	State      raffle.State `json:"state" enum:"open,paused,closed"`
+	Version    int64        `json:"version"`
+	StartsAt   time.Time    `json:"starts_at,omitzero" required:"false"`
+	EndsAt     time.Time    `json:"ends_at,omitzero" required:"false"`
+	Awards     []WheelAward `json:"awards"`
+	Allowance
+}
+
+// Allowance is a player's draws, made and left.
+type Allowance struct {
+	DrawsMade        int64     `json:"draws_made"`
+	DrawsLeft        *int64    `json:"draws_left" doc:"Free and granted together. Null without limits."`
+	GrantedDrawsLeft int64     `json:"granted_draws_left"`
+	NextFreeAt       time.Time `json:"next_free_at,omitzero" required:"false" doc:"When a player with no free draw gets one."`
+	CanDraw          bool      `json:"can_draw"`
+	Refusal          string    `json:"refusal,omitempty" doc:"The code that a draw would be refused with."`
+}
+
+// WheelAward is one award as it looks to one player.
+type WheelAward struct {
+	AwardID       int64  `json:"award_id"`
+	Title         string `json:"title"`
+	Subtitle      string `json:"subtitle,omitempty"`
+	Position      int    `json:"position"`
+	Locked        bool   `json:"locked"`
+	DrawsToUnlock int64  `json:"draws_to_unlock" doc:"Draws to complete before the lock opens. 0 when only a condition holds it."`
+	Capped        bool   `json:"capped,omitempty" doc:"The player has won it as often as allowed."`
+	PityWithin    int64  `json:"pity_within,omitempty" doc:"Pity gives it by this draw, counting the next as 1."`
+}
+
+// GrantRequest gives a player more draws.
+type GrantRequest struct {
+	UserID    string `json:"user_id"`
+	RequestID string `json:"request_id" doc:"Sending it again grants nothing more."`
+	Count     int64  `json:"count"`
+}
+
+// SeatQuery names a player before their next draw.
+type SeatQuery struct {
+	StrategyPath
+	UserID     string `query:"user_id" doc:"Default: a new player."`
+	Attributes string `query:"attributes" maxLength:"4096" doc:"The JSON object that the draw would carry."`
+}
+
+func (a *API) seat(in *SeatQuery) (raffle.Seat, error) {
+	var attributes map[string]any
+	if in.Attributes != "" && json.Unmarshal([]byte(in.Attributes), &attributes) != nil {
+		return raffle.Seat{}, domain.Invalidf(`attributes must be a JSON object such as {"level":3}, percent-encoded`)
+	}
+	return a.engine.Seat(raffle.PlayerKey{Strategy: in.ID, User: in.UserID}, attributes)
+}
+
+func wheelOf(seat raffle.Seat) Wheel {
+	plan := seat.Plan
+	wheel := Wheel{
+		StrategyID: plan.Strategy.ID, Name: plan.Strategy.Name, State: seat.State, Version: seat.Version, StartsAt: plan.StartsAt, EndsAt: plan.EndsAt,
+		Allowance: Allowance{DrawsMade: seat.Turn.Player.Draws, GrantedDrawsLeft: seat.Granted, NextFreeAt: seat.NextFree(), CanDraw: seat.Refusal == nil},
+	}
+	if seat.Free != strategy.Unlimited {
+		wheel.DrawsLeft = new(seat.Free + seat.Granted)
+	}
+	if seat.Refusal != nil {
+		wheel.Refusal = seat.Refusal.Code
+	}
+	for _, prize := range plan.Prizes {
+		standing := plan.Standing(seat.Turn, prize)
+		wheel.Awards = append(wheel.Awards, WheelAward{
+			AwardID: prize.ID, Title: prize.Title, Subtitle: prize.Subtitle, Position: prize.Position,
+			Locked: standing.Locked, DrawsToUnlock: standing.DrawsToGo, Capped: standing.Capped, PityWithin: standing.PityWithin,
+		})
+	}
+	return wheel
+}
+
+type grantInput struct {
+	StrategyPath
+	Body GrantRequest
+}
+
+func (a *API) serveWheel() {
+	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/awards", "getWheel", "What a wheel shows: awards, locks and draws left"},
+		func(_ context.Context, in *SeatQuery) (*reply[Wheel], error) {
+			seat, err := a.seat(in)
+			if err != nil {
+				return nil, err
+			}
+			return replyWith(wheelOf(seat), nil)
+		})
+	handle(a, route{admin, http.MethodPost, "/v1/strategies/{id}/grants", "grantDraws", "Give a player draws beyond the free ones"},
+		func(ctx context.Context, in *grantInput) (*reply[GrantRequest], error) {
+			player := raffle.PlayerKey{Strategy: in.ID, User: in.Body.UserID}
+			return replyWith(in.Body, a.engine.Grant(ctx, raffle.Grant{PlayerKey: player, RequestID: in.Body.RequestID, Count: in.Body.Count}))
+		})
+}
