@@ -71,7 +71,7 @@ func (b *bench) rival(name string, args ...string) (string, error) {
 	}
 	process := &throwaway.Process{
 		Program: self, Args: append([]string{"-serve", name, address}, args...), Log: filepath.Join(b.dir, name+".log"),
-		Env: []string{"GOGC=300"}, Ready: throwaway.Listening(address), // the collector as serve sets it
+		Ready: throwaway.Listening(address),
 	}
 	b.atEnd(process.Kill)
 	return address, process.Start()

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-	"runtime/debug"
 
 	"github.com/tombola-engine/tombola/app/server"
 	"github.com/tombola-engine/tombola/trigger/cli"
@@ -55,11 +53,6 @@ func start(ctx context.Context, t *cli.Terminal, config server.Config, log loggi
 		slog.SetDefault(slog.New(slog.NewJSONHandler(t.Err, options)))
 	} else {
 		slog.SetDefault(slog.New(slog.NewTextHandler(t.Err, options)))
-	}
-	// The live heap is a few megabytes, so at Go's default the collector would
-	// run dozens of times a second under load.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
 	}
 	if err := config.CheckPaired(); err != nil {
 		return nil, err

@@ -210,6 +210,13 @@ func shelve(edit Edit, plan *strategy.Plan) ([]stock.Shelf, error) {
 				})
 			}
 		}
+		// Code n goes with slot n, so codes cannot start or stop among the wins.
+		if prize.Codes != shelf.NeedsCodes && shelf.Won > 0 {
+			problems = append(problems, domain.Problem{
+				Path:    fmt.Sprintf("awards[%d].codes", i),
+				Message: fmt.Sprintf("award %d has been won, so codes cannot be turned on or off; add a new award", prize.ID),
+			})
+		}
 		shelf.Strategy, shelf.Award, shelf.Stock, shelf.NeedsCodes = plan.Strategy.ID, prize.ID, prize.Stock, prize.Codes
 		shelves[i] = shelf
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/tombola-engine/tombola/domain"
@@ -18,6 +19,9 @@ const (
 
 // maxAttempts bounds the races that one request may lose.
 const maxAttempts = 64
+
+// outcomes reuses the memory of paths.
+var outcomes = sync.Pool{New: func() any { return new(strategy.Outcome) }}
 
 // Request asks for draws. The same RequestID from the same player always gets
 // the same answer.
@@ -41,41 +45,52 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 	}
 	defer e.queues.leave(request.PlayerKey, queue)
 
+	stranger := e.newcomers.meet(request.PlayerKey)
+	if stranger && e.newcomers.trusted() {
+		// Only a commit proves the guess, so a refusal is checked against the records too.
+		if records, err := e.attempt(request, attributes, Past{}); !errors.Is(err, errAgain) && domain.KindOf(err) != domain.Refused {
+			return records, err
+		}
+	}
 	for range maxAttempts {
-		if records, err := e.attempt(request, attributes); !errors.Is(err, errAgain) {
+		past, err := e.Draws.Load(request.PlayerKey, request.RequestID)
+		if err != nil {
+			return nil, err
+		}
+		if stranger {
+			e.newcomers.learn(past.Player.Draws == 0)
+			stranger = false
+		}
+		if past.Answer != nil {
+			return repeat(past.Answer, request.Count, attributes)
+		}
+		if records, err := e.attempt(request, attributes, past); !errors.Is(err, errAgain) {
 			return records, err
 		}
 	}
 	return nil, domain.Errorf(domain.Unavailable, "contended", "the draw kept losing races with others; try again")
 }
 
-// attempt is one try at a request: load, admit, decide, commit.
-func (e *Engine) attempt(request Request, attributes string) ([]Record, error) {
+// attempt is one try at a new request: admit, decide, commit.
+func (e *Engine) attempt(request Request, attributes string, past Past) ([]Record, error) {
 	live := e.cached(request.Strategy)
 	if live == nil {
 		return nil, e.again(request.Strategy)
 	}
-	past, err := e.Draws.Load(request.PlayerKey, request.RequestID)
-	if err != nil {
-		return nil, err
-	}
-	if past.Answer != nil {
-		return repeat(past.Answer, request.Count, attributes)
-	}
-
 	turn := strategy.Turn{User: request.User, Player: &past.Player, At: past.Player.At(e.Now()), Attributes: request.Attributes}
 	if err := e.admit(live, request, turn.Player, turn.At); err != nil {
 		return nil, e.confirmRefusal(live, err)
 	}
 
 	hand := newHand(e.Stock, live, request.PlayerKey, past.LastID)
-	var outcome strategy.Outcome
+	outcome := outcomes.Get().(*strategy.Outcome)
+	defer outcomes.Put(outcome)
 	for part := range int(request.Count) {
-		if err := live.Plan.Play(turn, hand, &outcome); err != nil {
+		if err := live.Plan.Play(turn, hand, outcome); err != nil {
 			hand.putBack(nil)
 			return nil, err
 		}
-		record := NewRecord(live.Plan, turn, &outcome)
+		record := NewRecord(live.Plan, turn, outcome)
 		record.RequestID, record.Part = request.RequestID, part
 		hand.add(record)
 	}

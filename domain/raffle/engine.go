@@ -5,6 +5,7 @@ package raffle
 import (
 	"context"
 	"errors"
+	"hash/maphash"
 	"sync"
 	"time"
 
@@ -18,7 +19,8 @@ import (
 // number may share the stores.
 type Engine struct {
 	Ports
-	queues playerQueues
+	queues    playerQueues
+	newcomers *newcomers
 
 	mu    sync.RWMutex
 	live  map[int64]*Live
@@ -40,7 +42,10 @@ type Ports struct {
 
 // New makes an engine.
 func New(ports Ports) *Engine {
-	return &Engine{Ports: ports, live: map[int64]*Live{}, queues: playerQueues{byPlayer: map[PlayerKey]*playerQueue{}}}
+	return &Engine{
+		Ports: ports, live: map[int64]*Live{},
+		queues: playerQueues{byPlayer: map[PlayerKey]*playerQueue{}}, newcomers: &newcomers{seed: maphash.MakeSeed()},
+	}
 }
 
 // Draws is the store on the path of a draw. Its calls share round trips with

@@ -29,6 +29,8 @@ type Outcome struct {
 	Roll   uint64
 	Picked *Prize // what the roll landed on
 	Path   Path
+
+	draw draw // kept here so that a reused Outcome allocates nothing
 }
 
 // draw is a Turn in progress.
@@ -66,8 +68,8 @@ func (p *Plan) Play(turn Turn, supply Supply, out *Outcome) error {
 }
 
 func (p *Plan) begin(turn Turn, supply Supply, out *Outcome) *draw {
-	*out = Outcome{Path: out.Path[:0]}
-	return &draw{Turn: turn, plan: p, supply: supply, out: out, player: turn.Player.asOf(turn.At, p.Zone)}
+	*out = Outcome{Path: out.Path[:0], draw: draw{Turn: turn, plan: p, supply: supply, out: out, player: turn.Player.asOf(turn.At, p.Zone)}}
+	return &out.draw
 }
 
 // decide is the whole of a draw: the chain, pity, the pick, the tree, the fallback.

@@ -22,14 +22,18 @@ const (
 	timeout = 3 * time.Second
 )
 
-// Call is one caller's share of a batch. The batch sets Out or Err.
+// epoch lets a call read one clock, where time.Now reads two.
+var epoch = time.Now()
+
+// Call is one caller's share of a batch. The batch sets Out or Err, and must not
+// keep the Call.
 type Call[In, Out any] struct {
 	In  In
 	Out Out
 	Err error
 
-	queued time.Time
-	done   sync.WaitGroup
+	queued time.Duration // since epoch
+	done   chan struct{}
 }
 
 // Config sizes a Batcher.
@@ -49,11 +53,13 @@ type Batcher[In, Out any] struct {
 	closing sync.RWMutex
 	closed  bool
 	senders sync.WaitGroup
+	calls   sync.Pool
 }
 
 // New starts a Batcher. An error from send goes to every call of the batch.
 func New[In, Out any](config Config, send func(context.Context, []*Call[In, Out]) error) *Batcher[In, Out] {
 	b := &Batcher[In, Out]{config: config, send: send, queue: make(chan *Call[In, Out], queueSize)}
+	b.calls.New = func() any { return &Call[In, Out]{done: make(chan struct{}, 1)} }
 	for range config.Senders {
 		b.senders.Go(b.run)
 	}
@@ -63,12 +69,16 @@ func New[In, Out any](config Config, send func(context.Context, []*Call[In, Out]
 // Do waits for the batch that takes the call. domain.ErrOverloaded means that
 // the call was never sent.
 func (b *Batcher[In, Out]) Do(in In) (Out, error) {
-	call := &Call[In, Out]{In: in, queued: time.Now()}
-	call.done.Add(1)
+	call := b.calls.Get().(*Call[In, Out])
+	defer func() {
+		*call = Call[In, Out]{done: call.done}
+		b.calls.Put(call)
+	}()
+	call.In, call.queued = in, time.Since(epoch)
 	if !b.enqueue(call) {
 		return call.Out, domain.ErrOverloaded
 	}
-	call.done.Wait()
+	<-call.done
 	return call.Out, call.Err
 }
 
@@ -112,18 +122,18 @@ func (b *Batcher[In, Out]) run() {
 			if err != nil {
 				call.Err = err
 			}
-			call.done.Done()
+			call.done <- struct{}{}
 		}
 		clear(calls)
 	}
 }
 
 func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out]) []*Call[In, Out] {
-	tooOld := time.Now().Add(-maxWait)
+	tooOld := time.Since(epoch) - maxWait
 	for next != nil {
-		if next.queued.Before(tooOld) {
+		if next.queued < tooOld {
 			next.Err = domain.ErrOverloaded
-			next.done.Done()
+			next.done <- struct{}{}
 		} else if calls = append(calls, next); len(calls) == b.config.Size {
 			break
 		}
