@@ -39,6 +39,8 @@ type Config struct {
 	Stores
 	Keys
 	Limits
+	Webhooks
+	Browsers
 	Demo     bool `help:"Add a demo strategy and show how to draw from it."`
 	NoWorker bool `help:"Leave the background work to other processes."`
 

@@ -86,7 +86,11 @@ func (s *Server) wire() error {
 	s.metrics.WatchStores(checks)
 
 	s.wireRaffle()
-	return nil
+	s.wireInventory()
+	s.wireCodes()
+	s.wireDelivery()
+	s.wireProof()
+	return s.wireConsole()
 }
 
 func (s *Server) wireRaffle() {

@@ -21,6 +21,9 @@ type commands struct {
 	Apply  cli.Apply `cmd:"" help:"Save a strategy file and assemble it."`
 	Draw   cli.Draw  `cmd:"" help:"Draw for a player."`
 	Audit  cli.Audit `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`
+	cli.ProofCommands
+	cli.ImportCommands
+	cli.CodeCommands
 
 	Version kong.VersionFlag `env:"-" help:"Show which build this is."`
 }

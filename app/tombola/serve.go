@@ -33,6 +33,7 @@ type work struct {
 	// TOMBOLA_LISTEN is left to serve, so that the two can share one environment.
 	Listen string `env:"TOMBOLA_WORKER_LISTEN" placeholder:"ADDRESS" help:"Serve /healthz, /readyz and /metrics here."`
 	server.Keys
+	server.Webhooks
 	Log logging `embed:""`
 }
 
@@ -40,7 +41,7 @@ func (c *work) Run(ctx context.Context, t *cli.Terminal) error {
 	if c.Embedded() {
 		return errors.New("a worker of its own needs --mysql and --redis; in embedded mode, serve does the work")
 	}
-	running, err := start(ctx, t, server.Config{Stores: c.Stores, Listen: c.Listen, Keys: c.Keys, WorkerOnly: true}, c.Log)
+	running, err := start(ctx, t, server.Config{Stores: c.Stores, Listen: c.Listen, Keys: c.Keys, Webhooks: c.Webhooks, WorkerOnly: true}, c.Log)
 	if err != nil {
 		return err
 	}

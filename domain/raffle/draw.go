@@ -73,7 +73,7 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 
 // attempt is one try at a new request: admit, decide, commit.
 func (e *Engine) attempt(request Request, attributes string, past Past) ([]Record, error) {
-	live := e.cached(request.Strategy)
+	live := e.Cached(request.Strategy)
 	if live == nil {
 		return nil, e.again(request.Strategy)
 	}

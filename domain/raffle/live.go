@@ -62,7 +62,8 @@ func (l *Live) checkOpen(at time.Time) error {
 	return l.Plan.CheckOpen(at)
 }
 
-func (e *Engine) cached(id int64) *Live {
+// Cached gives a strategy as this instance last saw it, or nil. It costs no round trip.
+func (e *Engine) Cached(id int64) *Live {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	return e.live[id]
@@ -78,7 +79,7 @@ func (e *Engine) Live(id int64) (*Live, error) {
 	if err := head.checkAssembled(id); err != nil {
 		return nil, err
 	}
-	if known := e.cached(id); known != nil && known.Head == head {
+	if known := e.Cached(id); known != nil && known.Head == head {
 		return known, nil
 	}
 	live, err, _ := e.loads.Do(fmt.Sprint(id, head), func() (any, error) { return e.load(id, head) })
@@ -91,7 +92,7 @@ func (e *Engine) Live(id int64) (*Live, error) {
 func (e *Engine) load(id int64, head Head) (*Live, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	live, known := &Live{Head: head}, e.cached(id)
+	live, known := &Live{Head: head}, e.Cached(id)
 	var err error
 	if known != nil && known.Version == head.Version && known.AssembledAt == head.AssembledAt {
 		live.Plan = known.Plan

@@ -38,6 +38,9 @@ type API struct {
 	keys    []key
 	limiter *limiter
 	engine  *raffle.Engine
+	// additions fill in what other features know of some draws. They run on every
+	// answer, so each must cost nothing for an award that does not use it.
+	additions []func(ctx context.Context, records []raffle.Record, draws []Draw) error
 }
 
 func init() {

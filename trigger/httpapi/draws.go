@@ -36,6 +36,8 @@ type Draw struct {
 	CreatedAt  time.Time `json:"created_at"`
 	Slot       int64     `json:"slot,omitempty" doc:"The unit that was won. In lists, for the admin key."`
 	Path       string    `json:"path,omitempty" doc:"The rules that the draw passed. In lists, for the admin key."`
+	DrawCode
+	DrawDelivery
 }
 
 // Draws is the answer to a DrawRequest.
@@ -73,6 +75,17 @@ func drawsOf(records []raffle.Record, detailed bool) []Draw {
 	return draws
 }
 
+// present is drawsOf, with what other features add to a draw.
+func (a *API) present(ctx context.Context, records []raffle.Record, detailed bool) ([]Draw, error) {
+	draws := drawsOf(records, detailed)
+	for _, add := range a.additions {
+		if err := add(ctx, records, draws); err != nil {
+			return nil, err
+		}
+	}
+	return draws, nil
+}
+
 type listDrawsInput struct {
 	StrategyPath
 	Page
@@ -90,10 +103,10 @@ type DrawPath struct {
 func (a *API) serveDraws() {
 	a.describeDraw()
 	a.router.POST("/v1/strategies/:id/draws", func(c *gin.Context) {
-		if records, err := a.draw(c); err != nil {
+		if draws, err := a.draw(c); err != nil {
 			fail(c, err)
 		} else {
-			c.JSON(http.StatusOK, Draws{drawsOf(records, false)})
+			c.JSON(http.StatusOK, Draws{draws})
 		}
 	})
 	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/draws", "listDraws", "List draws"},
@@ -105,18 +118,29 @@ func (a *API) serveDraws() {
 			records, next, err := a.engine.ListDraws(ctx, raffle.DrawQuery{
 				Strategy: in.ID, User: in.UserID, Award: in.AwardID, NewestFirst: in.Order == "desc", Cursor: in.Cursor, Limit: in.Limit,
 			})
-			return replyWith(DrawList{drawsOf(records, isAdmin), next}, err)
+			if err != nil {
+				return nil, err
+			}
+			draws, err := a.present(ctx, records, isAdmin)
+			return replyWith(DrawList{draws, next}, err)
 		})
 	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/draws/{draw_id}", "getDraw", "Read one draw"},
 		func(ctx context.Context, in *DrawPath) (*reply[Draw], error) {
 			record, err := a.engine.Archive.FindDraw(ctx, in.ID, in.DrawID)
-			return replyWith(drawsOf([]raffle.Record{record}, true)[0], err)
+			if err != nil {
+				return nil, err
+			}
+			draws, err := a.present(ctx, []raffle.Record{record}, true)
+			if err != nil {
+				return nil, err
+			}
+			return replyWith(draws[0], nil)
 		})
 }
 
 // draw is on plain Gin, since huma parses each body twice. The description
 // still comes from the same types.
-func (a *API) draw(c *gin.Context) ([]raffle.Record, error) {
+func (a *API) draw(c *gin.Context) ([]Draw, error) {
 	if _, err := a.admit(c, drawer); err != nil {
 		return nil, err
 	}
@@ -136,7 +160,11 @@ func (a *API) draw(c *gin.Context) ([]raffle.Record, error) {
 		return nil, err
 	}
 	defer a.limiter.leave()
-	return a.engine.Draw(request)
+	records, err := a.engine.Draw(request)
+	if err != nil {
+		return nil, err
+	}
+	return a.present(c.Request.Context(), records, false)
 }
 
 func (a *API) describeDraw() {

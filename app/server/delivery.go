@@ -1,0 +1,6 @@
+package server
+
+// Webhooks is how wins are announced.
+type Webhooks struct{}
+
+func (s *Server) wireDelivery() {}

@@ -1,0 +1,5 @@
+package server
+
+func (s *Server) wireInventory() {}
+
+func (s *Server) wireCodes() {}

@@ -1,0 +1,4 @@
+package cli
+
+// CodeCommands manage coupon codes.
+type CodeCommands struct{}

@@ -1,0 +1,4 @@
+package cli
+
+// ImportCommands bring strategies in.
+type ImportCommands struct{}

@@ -1,0 +1,4 @@
+package cli
+
+// ProofCommands forecast and prove draws.
+type ProofCommands struct{}
