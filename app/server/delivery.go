@@ -3,4 +3,4 @@ package server
 // Webhooks is how wins are announced.
 type Webhooks struct{}
 
-func (s *Server) wireDelivery() {}
+func (s *Server) wireDelivery() { s.wireDeadLetters() }
