@@ -69,7 +69,8 @@ func (p *Plan) settings() map[setting]string {
 	if s.Webhook != "" {
 		s.Webhook = maskURL(s.Webhook)
 	}
-	fields("", s, "id", "chain", "awards", "trees")
+	fields("", s, "id", "limits", "chain", "awards", "trees")
+	fields("limits.", s.Limits)
 	for i, link := range s.Chain {
 		fields(fmt.Sprintf("chain[%d] ", i), link)
 	}
@@ -114,9 +115,11 @@ func maskURL(address string) string {
 	return fmt.Sprintf("%s://%s/... (%s)", target.Scheme, target.Host, Hash([]byte(address))[:8])
 }
 
-// Percent writes a chance to six significant digits or more, however small it is.
+// Percent writes a chance to about six significant digits, and never rounds one
+// that is neither impossible nor certain to 0% or 100%.
 func Percent(chance *big.Rat) string {
-	places := 4 + max(len(chance.Denom().String())-len(chance.Num().String()), 0)
+	digits := min(len(chance.Num().String()), len(new(big.Int).Sub(chance.Denom(), chance.Num()).String()))
+	places := 4 + len(chance.Denom().String()) - digits
 	text := new(big.Rat).Mul(chance, big.NewRat(100, 1)).FloatString(places)
 	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".") + "%"
 }

@@ -1,0 +1,124 @@
+package strategy_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/strategy"
+)
+
+const oneAward = "\nawards: [{id: 1, title: A, weight: 1}]"
+
+// nextChance draws if the player may, and otherwise gives when they can.
+func (r *rig) nextChance(moment string) string {
+	r.at(moment)
+	turn := r.turn("ada", "")
+	refusal, refused := errors.AsType[*domain.Error](r.plan.CheckAllowance(turn.Player, r.now, 1, 0))
+	switch {
+	case !refused:
+		r.outcome("ada", "")
+		return "drew"
+	case refusal.RetryAt.IsZero():
+		return "never"
+	}
+	return refusal.RetryAt.UTC().Format(time.RFC3339)
+}
+
+func TestAllowancesResetInTheStrategysZone(t *testing.T) {
+	for settings, steps := range map[string][][2]string{
+		"timezone: America/New_York\nlimits: {day: 1}": { // a day of 23 hours
+			{"2027-03-14T05:00:00Z", "drew"}, {"2027-03-15T03:59:59Z", "2027-03-15T04:00:00Z"}, {"2027-03-15T04:00:00Z", "drew"},
+		},
+		"timezone: America/Havana\nlimits: {day: 1}": { // a day with no midnight
+			{"2027-03-13T12:00:00Z", "drew"}, {"2027-03-14T04:59:59Z", "2027-03-14T05:00:00Z"}, {"2027-03-14T05:00:00Z", "drew"},
+		},
+		"limits: {day: 1, month: 2, total: 3}": {
+			{"2027-01-01T00:00:00Z", "drew"}, {"2027-01-02T00:00:00Z", "drew"}, {"2027-01-02T00:00:01Z", "2027-02-01T00:00:00Z"},
+			{"2028-01-02T00:00:00Z", "drew"}, {"2029-01-02T00:00:00Z", "never"},
+		},
+		"limits: {day: 1}\nends_at: 2027-01-02T00:00:00Z": {{"2027-01-01T00:00:00Z", "drew"}, {"2027-01-01T00:00:01Z", "never"}},
+	} {
+		r := newRig(t, settings+oneAward)
+		for _, step := range steps {
+			assert.Equal(t, step[1], r.nextChance(step[0]), "%s at %s", settings, step[0])
+		}
+	}
+}
+
+func pacedDay(mode string, stock int) string {
+	return fmt.Sprintf("starts_at: 2027-02-01T00:00:00Z\nends_at: 2027-02-02T00:00:00Z\nawards: [{id: 1, title: A, weight: 1, stock: %d, release: %s}]", stock, mode)
+}
+
+func TestARandomReleaseHasNoRushAndNoPattern(t *testing.T) {
+	r := newRig(t, pacedDay("random", 240))
+	var wins, firstMinutes int
+	offsets := map[int]bool{}
+	for second := range 86_400 {
+		r.now = r.plan.StartsAt.Add(time.Duration(second)*time.Second + 999*time.Millisecond)
+		if r.wonWith("ada", "") == 0 {
+			continue
+		}
+		require.Equal(t, wins, second/360, "each unit is won inside its own six minutes")
+		wins++
+		offsets[second%360] = true
+		if second%3600 < 60 {
+			firstMinutes++
+		}
+	}
+	assert.Equal(t, 240, wins)
+	withinFiveSigma(t, firstMinutes, 240, 1.0/60)
+	assert.Greater(t, len(offsets), 140, "about 175 of the 360 offsets are expected")
+
+	other, differs := r.plan.WithSecret([]byte("another")), false
+	for minute := range 1440 {
+		at := r.plan.StartsAt.Add(time.Duration(minute) * time.Minute)
+		differs = differs || other.Withheld(other.Prize(1), at) != r.plan.Withheld(r.plan.Prize(1), at)
+	}
+	assert.True(t, differs, "the moments come from the secret")
+}
+
+func TestUnclaimedMomentsAreCarriedForward(t *testing.T) {
+	r := newRig(t, pacedDay("even", 24))
+	r.at("2027-02-01T05:59:59Z")
+	assert.Len(t, drawsThatGave(1, r.run("ada", 20)), 6)
+	r.at("2027-02-01T06:00:00Z")
+	assert.Len(t, drawsThatGave(1, r.run("ada", 20)), 1)
+}
+
+func TestARestockIsSpreadOverTheTimeThatIsLeft(t *testing.T) {
+	r := newRig(t, pacedDay("even", 24))
+	r.at("2027-02-01T11:30:00Z")
+	follow := func(previous *strategy.Plan, stock int) *strategy.Plan {
+		version, err := strategy.NewVersion(newRig(t, pacedDay("even", stock)).plan, previous, nil, r.now)
+		require.NoError(t, err)
+		plan, err := version.Plan()
+		require.NoError(t, err)
+		return plan
+	}
+	released := func(plan *strategy.Plan, at time.Time) int64 {
+		return *plan.Prize(1).Stock - plan.Withheld(plan.Prize(1), at)
+	}
+
+	unchanged := follow(follow(r.plan, 24), 24)
+	assert.EqualValues(t, 12, released(unchanged, r.now), "assembling again releases nothing")
+	restocked := follow(unchanged, 1012)
+	assert.EqualValues(t, 13, released(restocked, r.now))
+	assert.EqualValues(t, 1012, released(restocked, restocked.EndsAt.Add(-time.Millisecond)))
+}
+
+func TestAPlayerSurvivesStorage(t *testing.T) {
+	r := newRig(t, "limits: {day: 7}\n"+oddsFile("weight", "1", "1", "1"))
+	r.run("ada", 300)
+	stored := r.players["ada"].Encode()
+	decoded, err := strategy.DecodePlayer(stored)
+	require.NoError(t, err)
+	assert.Equal(t, *r.players["ada"], decoded)
+	_, err = strategy.DecodePlayer(stored[:len(stored)-1])
+	assert.Error(t, err)
+}
