@@ -43,6 +43,9 @@ func (s *Server) Welcome(w io.Writer) {
 	if s.config.Embedded() {
 		fmt.Fprintf(w, "  Data:       %s (embedded)\n", s.config.DataDir)
 	}
+	if !s.config.Demo {
+		fmt.Fprintf(w, "  Console:    %s/\n", s.URL)
+	}
 	if s.shown.admin != "" {
 		fmt.Fprintf(w, "  Admin key:  %s\n", s.shown.admin)
 	}
@@ -50,7 +53,10 @@ func (s *Server) Welcome(w io.Writer) {
 		fmt.Fprintf(w, "  Draw key:   %s\n", s.shown.draw)
 	}
 	if s.config.Demo {
-		fmt.Fprintf(w, "\nDraw a prize (change request_id to draw again):\n"+
+		wheel, console := s.api.DemoLinks()
+		fmt.Fprintf(w, "\nSpin the wheel:    %s%s\n", s.URL, wheel)
+		fmt.Fprintf(w, "Open the console:  %s%s\n", s.URL, console)
+		fmt.Fprintf(w, "\nOr draw a prize (change request_id to draw again):\n"+
 			`  curl %s/v1/strategies/%d/draws -H "Authorization: Bearer %s" -d '{"user_id":"ada","request_id":"1"}'`+"\n",
 			s.URL, demoID, cmp.Or(s.shown.draw, "$TOMBOLA_DRAW_KEY"))
 	}

@@ -38,6 +38,10 @@ type API struct {
 	keys    []key
 	limiter *limiter
 	engine  *raffle.Engine
+	// browsers is nil on an instance that takes neither sessions nor player tokens.
+	browsers *Browsers
+	// playerRoutes holds the methods, by Gin's path, that a player token may call.
+	playerRoutes map[string][]string
 	// additions fill in what other features know of some draws. They run on every
 	// answer, so each must cost nothing for an award that does not use it.
 	additions []func(ctx context.Context, records []raffle.Record, draws []Draw) error
@@ -51,7 +55,7 @@ func init() {
 
 // New makes an API that serves only its own description.
 func New(config Config) *API {
-	a := &API{config: config, router: gin.New(), keys: config.Keys.digests(config.Limits), limiter: newLimiter(config.Limits)}
+	a := &API{config: config, router: gin.New(), keys: config.Keys.digests(config.Limits), limiter: newLimiter(config.Limits), playerRoutes: map[string][]string{}}
 	_ = a.router.SetTrustedProxies(nil) // cannot fail without addresses
 	a.router.HandleMethodNotAllowed, a.router.RedirectTrailingSlash = true, false
 	a.router.UseEscapedPath = true // an id may hold a slash
@@ -72,7 +76,9 @@ func New(config Config) *API {
 		}
 		return body, nil
 	}}
-	spec.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	spec.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"key": {Type: "http", Scheme: "bearer"}, "token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"},
+	}
 	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[strategy.Decimal](), reflect.TypeFor[float64]())
 	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[domain.Problem](), reflect.TypeFor[Fault]())
 	a.huma = humagin.New(a.router, spec)
@@ -121,6 +127,7 @@ func replyWith[Body any](body Body, err error) (*reply[Body], error) {
 // handler finds the caller in its context.
 func handle[In, Out any](a *API, r route, handler func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
 	op := r.operation()
+	a.offerToPlayers(&op)
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		c := humagin.Unwrap(ctx)
 		who, err := a.admit(c, r.role)

@@ -32,11 +32,13 @@ type caller struct {
 	role    role
 	label   string // names the key in the admin log, without giving it away
 	limiter *rate.Limiter
+	player  *playerClaims // set for a player token, which is a draw key for one player
 }
 
 type key struct {
-	digest [sha256.Size]byte
-	caller *caller
+	digest  [sha256.Size]byte
+	signing []byte // of the sessions that the key opens
+	caller  *caller
 }
 
 func (k Keys) digests(limits Limits) []key {
@@ -45,7 +47,7 @@ func (k Keys) digests(limits Limits) []key {
 		for _, secret := range secrets {
 			digest := sha256.Sum256([]byte(secret))
 			who := &caller{role: role, label: role.String() + ":" + hex.EncodeToString(digest[:4]), limiter: perSecond(limits.KeyRate)}
-			keys = append(keys, key{digest, who})
+			keys = append(keys, key{digest, sessionSecret(secret), who})
 		}
 	}
 	return keys
@@ -63,29 +65,50 @@ var (
 
 // admit finds the caller, and refuses one without the role or past its rate.
 func (a *API) admit(c *gin.Context, needs role) (*caller, error) {
+	if c.Request.Header["Origin"] != nil && a.isPlayerRoute(c) {
+		a.shareAcrossOrigins(c)
+	}
 	if needs == anyone {
 		return nobody, nil
 	}
-	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-	who := a.holderOf(strings.TrimSpace(secret))
+	who, err := a.identify(c)
 	switch {
-	case who == nil || !strings.EqualFold(scheme, "Bearer"):
-		return nil, errNoKey
+	case err != nil:
+		return nil, err
 	case who.role != needs && who.role != admin:
 		return nil, errNotFor[needs]
 	}
 	return who, allow(who.limiter, "key")
 }
 
-// holderOf compares digests, so that its time tells neither a key's bytes nor its length.
-func (a *API) holderOf(secret string) (who *caller) {
+// identify takes a key or a player token from the header, or else a session from its cookie.
+func (a *API) identify(c *gin.Context) (*caller, error) {
+	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	if scheme == "" && a.browsers != nil {
+		return a.sessionHolder(c)
+	}
+	if !strings.EqualFold(scheme, "Bearer") {
+		return nil, errNoKey
+	}
+	secret = strings.TrimSpace(secret)
+	if held := a.keyOf(secret); held != nil {
+		return held.caller, nil
+	}
+	if a.browsers != nil && strings.Count(secret, ".") == 2 {
+		return a.tokenHolder(c, secret)
+	}
+	return nil, errNoKey
+}
+
+// keyOf compares digests, so that its time tells neither a key's bytes nor its length.
+func (a *API) keyOf(secret string) (held *key) {
 	digest := sha256.Sum256([]byte(secret))
 	for i := range a.keys {
 		if subtle.ConstantTimeCompare(digest[:], a.keys[i].digest[:]) == 1 {
-			who = a.keys[i].caller
+			held = &a.keys[i]
 		}
 	}
-	return who
+	return held
 }
 
 type callerKey struct{}

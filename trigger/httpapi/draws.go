@@ -15,7 +15,7 @@ import (
 
 // DrawRequest asks for draws.
 type DrawRequest struct {
-	UserID     string         `json:"user_id" minLength:"1" maxLength:"128"`
+	UserID     string         `json:"user_id" minLength:"1" maxLength:"128" doc:"A player token may leave it out."`
 	RequestID  string         `json:"request_id" minLength:"1" maxLength:"128" doc:"Chosen by the caller. Sending it again gives the first answer and costs nothing."`
 	Count      *int64         `json:"count,omitempty" minimum:"1" maximum:"100" default:"1" doc:"All of them are made, or none."`
 	Attributes map[string]any `json:"attributes,omitempty" doc:"What rule_expr and rule_weight may read."`
@@ -111,7 +111,11 @@ func (a *API) serveDraws() {
 	})
 	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/draws", "listDraws", "List draws"},
 		func(ctx context.Context, in *listDrawsInput) (*reply[DrawList], error) {
-			isAdmin := callerOf(ctx).role == admin
+			who := callerOf(ctx)
+			if err := who.confine(&in.UserID, false); err != nil {
+				return nil, err
+			}
+			isAdmin := who.role == admin
 			if in.UserID == "" && !isAdmin {
 				return nil, domain.Errorf(domain.Forbidden, "forbidden", "the draw key lists one player's draws; pass user_id")
 			}
@@ -141,7 +145,8 @@ func (a *API) serveDraws() {
 // draw is on plain Gin, since huma parses each body twice. The description
 // still comes from the same types.
 func (a *API) draw(c *gin.Context) ([]Draw, error) {
-	if _, err := a.admit(c, drawer); err != nil {
+	who, err := a.admit(c, drawer)
+	if err != nil {
 		return nil, err
 	}
 	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
@@ -151,6 +156,12 @@ func (a *API) draw(c *gin.Context) ([]Draw, error) {
 	var body DrawRequest
 	if err := readJSON(c, &body); err != nil {
 		return nil, err
+	}
+	if who.player != nil {
+		if err := who.confine(&body.UserID, body.Attributes != nil); err != nil {
+			return nil, err
+		}
+		body.Attributes = who.player.Attributes
 	}
 	request := raffle.Request{PlayerKey: raffle.PlayerKey{Strategy: id, User: body.UserID}, RequestID: body.RequestID, Count: 1, Attributes: body.Attributes}
 	if body.Count != nil {
@@ -175,5 +186,6 @@ func (a *API) describeDraw() {
 		"200":     {Description: "OK", Content: content[Draws](a, "application/json")},
 		"default": {Description: "Error", Content: content[Problem](a, problemType)},
 	}
+	a.offerToPlayers(&op)
 	a.huma.OpenAPI().AddOperation(&op)
 }

@@ -20,6 +20,7 @@ type Wheel struct {
 	StartsAt   time.Time    `json:"starts_at,omitzero" required:"false"`
 	EndsAt     time.Time    `json:"ends_at,omitzero" required:"false"`
 	Awards     []WheelAward `json:"awards"`
+	MayMiss    bool         `json:"may_miss" doc:"Whether a wheel needs a place for no win."`
 	Allowance
 }
 
@@ -67,12 +68,24 @@ func (a *API) seat(in *SeatQuery) (raffle.Seat, error) {
 	return a.engine.Seat(raffle.PlayerKey{Strategy: in.ID, User: in.UserID}, attributes)
 }
 
+// seatFor is seat, with the player and attributes of a token in place of the query's.
+func (a *API) seatFor(who *caller, in *SeatQuery) (raffle.Seat, error) {
+	if who.player == nil {
+		return a.seat(in)
+	}
+	if err := who.confine(&in.UserID, in.Attributes != ""); err != nil {
+		return raffle.Seat{}, err
+	}
+	return a.engine.Seat(raffle.PlayerKey{Strategy: in.ID, User: in.UserID}, who.player.Attributes)
+}
+
 func wheelOf(seat raffle.Seat) Wheel {
 	plan := seat.Plan
 	wheel := Wheel{
 		StrategyID: plan.Strategy.ID, Name: plan.Strategy.Name, State: seat.State, Version: seat.Version, StartsAt: plan.StartsAt, EndsAt: plan.EndsAt,
 		Allowance: Allowance{DrawsMade: seat.Turn.Player.Draws, GrantedDrawsLeft: seat.Granted, NextFreeAt: seat.NextFree(), CanDraw: seat.Refusal == nil},
 	}
+	wheel.MayMiss = plan.MayMiss()
 	if seat.Free != strategy.Unlimited {
 		wheel.DrawsLeft = new(seat.Free + seat.Granted)
 	}
@@ -96,8 +109,8 @@ type grantInput struct {
 
 func (a *API) serveWheel() {
 	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/awards", "getWheel", "What a wheel shows: awards, locks and draws left"},
-		func(_ context.Context, in *SeatQuery) (*reply[Wheel], error) {
-			seat, err := a.seat(in)
+		func(ctx context.Context, in *SeatQuery) (*reply[Wheel], error) {
+			seat, err := a.seatFor(callerOf(ctx), in)
 			if err != nil {
 				return nil, err
 			}

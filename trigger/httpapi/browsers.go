@@ -1,0 +1,116 @@
+package httpapi
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/tombola-engine/tombola/domain"
+)
+
+// Browsers is what the API needs to be called from pages.
+type Browsers struct {
+	// TokenSecrets verify player tokens, and the first signs. Without one, no token is taken.
+	TokenSecrets []string
+	// Origins may embed the wheel. Each is spelt as a browser sends it.
+	Origins []string
+	Now     func() time.Time
+
+	demoWheel, demoConsole string
+}
+
+// Pages is the files of the console and the wheel.
+type Pages interface {
+	Console(http.ResponseWriter, *http.Request)
+	Wheel(http.ResponseWriter, *http.Request)
+	Asset(w http.ResponseWriter, r *http.Request, name string)
+	// Embeddable reports whether other sites need an asset to show the wheel.
+	Embeddable(name string) bool
+}
+
+// ServeBrowsers adds the pages, sessions, player tokens and CORS. It follows
+// every route that a token may call.
+func (a *API) ServeBrowsers(browsers Browsers, pages Pages) {
+	a.browsers = &browsers
+	a.serveSessions()
+	a.serveTokens()
+	reading := []string{http.MethodGet, http.MethodHead}
+	a.router.Match(reading, "/", gin.WrapF(pages.Console))
+	a.router.Match(reading, "/wheel", gin.WrapF(pages.Wheel))
+	a.router.Match(reading, "/assets/*name", func(c *gin.Context) {
+		name := strings.TrimPrefix(c.Param("name"), "/")
+		if pages.Embeddable(name) {
+			a.shareAcrossOrigins(c)
+		}
+		pages.Asset(c.Writer, c.Request, name)
+	})
+	for path, methods := range a.playerRoutes {
+		a.router.OPTIONS(path, func(c *gin.Context) { a.preflight(c, methods) })
+	}
+}
+
+// shareAcrossOrigins lets a listed origin read the answer. Credentials are
+// never allowed, so no other site can use a session.
+func (a *API) shareAcrossOrigins(c *gin.Context) bool {
+	c.Header("Vary", "Origin")
+	origin := c.GetHeader("Origin")
+	listed := a.browsers != nil && slices.Contains(a.browsers.Origins, origin)
+	if listed {
+		c.Header("Access-Control-Allow-Origin", origin)
+		c.Header("Access-Control-Expose-Headers", "Retry-After")
+	}
+	return listed
+}
+
+func (a *API) preflight(c *gin.Context, methods []string) {
+	if !a.shareAcrossOrigins(c) {
+		fail(c, domain.Errorf(domain.Forbidden, "origin_not_allowed", "this origin is not listed in --allow-origin"))
+		return
+	}
+	c.Header("Access-Control-Allow-Methods", strings.Join(methods, ", "))
+	c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type")
+	c.Header("Access-Control-Max-Age", "600")
+	c.Status(http.StatusNoContent)
+}
+
+// demoPlayer is who the demo's wheel draws for.
+const demoPlayer = "guest"
+
+// ServeDemo adds two links that need no key: one to a strategy's wheel, one
+// into the console. Each holds a pass of its own that lasts as long as the
+// process, so reaching the port gives neither, and sharing the wheel does not
+// share the console. It follows ServeBrowsers.
+func (a *API) ServeDemo(strategy int64, adminKey string) {
+	link := func(path string, open func(*gin.Context) (string, error)) string {
+		pass := strings.ToLower(rand.Text())
+		a.router.GET(path, func(c *gin.Context) {
+			c.Header("Cache-Control", "no-store")
+			c.Header("Referrer-Policy", "no-referrer")
+			if subtle.ConstantTimeCompare([]byte(c.Query("pass")), []byte(pass)) != 1 {
+				fail(c, domain.Errorf(domain.Forbidden, "forbidden", "use the link that the server printed when it last started"))
+			} else if target, err := open(c); err != nil {
+				fail(c, err)
+			} else {
+				c.Redirect(http.StatusSeeOther, target)
+			}
+		})
+		return path + "?pass=" + pass // in the query, which is never logged
+	}
+	a.browsers.demoWheel = link("/demo/wheel", func(*gin.Context) (string, error) {
+		token, err := a.issueToken(strategy, TokenRequest{UserID: demoPlayer, TTLSeconds: int64(maxTokenLife / time.Second)})
+		return "/wheel#token=" + token.Token, err
+	})
+	a.browsers.demoConsole = link("/demo/console", func(c *gin.Context) (string, error) {
+		return "/", a.openSession(c, a.keyOf(adminKey))
+	})
+}
+
+// DemoLinks gives the paths that ServeDemo added.
+func (a *API) DemoLinks() (wheel, console string) {
+	return a.browsers.demoWheel, a.browsers.demoConsole
+}
