@@ -1,3 +1,9 @@
 package server
 
-func (s *Server) wireProof() {}
+import "github.com/tombola-engine/tombola/domain/proof"
+
+func (s *Server) wireProof() {
+	if !s.config.WorkerOnly {
+		s.api.ServeProof(proof.NewProver(s.Engine, s.sql))
+	}
+}

@@ -76,7 +76,7 @@ func (p *Plan) begin(turn Turn, supply Supply, out *Outcome) *draw {
 func (d *draw) decide() {
 	route := d.runChain()
 	if route.pool == nil {
-		if route.award == nil || !d.offer(stepStock, route.award) {
+		if route.award == nil || !d.offer(StepStock, route.award) {
 			d.fallBack()
 		}
 		return
@@ -87,7 +87,7 @@ func (d *draw) decide() {
 	picked := d.pick(route.pool)
 	switch {
 	case picked == nil: // the share that the chances leave over
-	case route.tookOver && d.offer(stepStock, picked):
+	case route.tookOver && d.offer(StepStock, picked):
 	case !route.tookOver && d.walk(picked):
 	default:
 		d.fallBack()
@@ -101,7 +101,7 @@ func (d *draw) takePity() bool {
 	defer func() { d.pitying, d.barred = false, false }()
 	for _, prize := range d.plan.pity {
 		if without := d.player.DrawsWithout(prize.ID); without+1 >= *prize.Pity {
-			d.note(Step{Node: stepPity, Rule: stepPity, Award: prize.ID, Reason: Due, Input: float64(without), Needs: float64(*prize.Pity)})
+			d.note(Step{Node: StepPity, Rule: StepPity, Award: prize.ID, Reason: Due, Input: float64(without), Needs: float64(*prize.Pity)})
 			if d.walk(prize) {
 				return true
 			}
@@ -119,16 +119,16 @@ func (d *draw) pick(pool *Pool) *Prize {
 	}
 	out.Pool, out.Picked = pool, pool.At(out.Roll)
 	if out.Picked == nil {
-		d.note(Step{Node: stepPick, Rule: stepPick, Reason: NoWin})
+		d.note(Step{Node: StepPick, Rule: StepPick, Reason: NoWin})
 	} else {
-		d.note(Step{Node: stepPick, Rule: stepPick, Award: out.Picked.ID, Reason: Picked})
+		d.note(Step{Node: StepPick, Rule: StepPick, Award: out.Picked.ID, Reason: Picked})
 	}
 	return out.Picked
 }
 
 func (d *draw) fallBack() {
 	if d.plan.fallback != nil {
-		d.offer(stepFallback, d.plan.fallback)
+		d.offer(StepFallback, d.plan.fallback)
 	}
 }
 

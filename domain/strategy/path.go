@@ -1,6 +1,9 @@
 package strategy
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Verdict is a rule's answer. What it means differs by rule; Reason says it plainly.
 type Verdict string
@@ -36,11 +39,13 @@ const (
 
 // The steps that belong to no configured rule.
 const (
-	stepPity     = "pity"
-	stepPick     = "pick"
-	stepStock    = "stock"
-	stepFallback = "fallback"
+	StepPity     = "pity"
+	StepPick     = "pick"
+	StepStock    = "stock"
+	StepFallback = "fallback"
 )
+
+const stepStock = StepStock
 
 // Step is one rule that a draw passed through.
 type Step struct {
@@ -72,4 +77,16 @@ func (p Path) String() string {
 		text = append(append(text, '='), step.Reason...)
 	}
 	return string(text)
+}
+
+// ReasonAt reads the reason of one step from what Path.String wrote. It is
+// empty past the last step.
+func ReasonAt(path string, index int) Reason {
+	for step := range strings.SplitSeq(path, " ") {
+		if index--; index < 0 {
+			_, reason, _ := strings.Cut(step, "=")
+			return Reason(reason)
+		}
+	}
+	return ""
 }

@@ -22,6 +22,12 @@ type Player struct {
 
 type wins struct{ award, count, lastDraw int64 }
 
+// PlayerAfter is a player who has won nothing in some draws, of which today
+// fell on the day of at. It stands for everybody at that stage in a table of odds.
+func PlayerAfter(draws, today int64, at time.Time) *Player {
+	return &Player{Draws: draws, LastAt: at.UnixMilli(), today: today}
+}
+
 func (p *Player) find(award int64) (int, bool) {
 	return slices.BinarySearchFunc(p.wins, award, func(w wins, id int64) int { return cmp.Compare(w.award, id) })
 }

@@ -26,9 +26,17 @@ type Entry struct {
 func (p *Pool) Total() uint64 { return p.ends[len(p.ends)-1] }
 
 // At is the prize that a roll lands on.
-func (p *Pool) At(roll uint64) *Prize {
+func (p *Pool) At(roll uint64) *Prize { return p.Entries[p.index(roll)].Prize }
+
+// Span is the first and the last roll that land on the same entry as roll.
+func (p *Pool) Span(roll uint64) (first, last uint64) {
+	index := p.index(roll)
+	return p.ends[index] - p.Entries[index].Weight, p.ends[index] - 1
+}
+
+func (p *Pool) index(roll uint64) int {
 	index, _ := slices.BinarySearch(p.ends, roll+1)
-	return p.Entries[index].Prize
+	return index
 }
 
 // newPool scales decimal rates to the smallest whole numbers in the same ratio.

@@ -1,0 +1,168 @@
+package odds
+
+import (
+	"strings"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
+)
+
+// Disclosure is what an operator can publish of one version. It is built field
+// by field, so that nothing secret in a strategy can find its way in.
+type Disclosure struct {
+	StrategyID    int64            `json:"strategy_id"`
+	Name          string           `json:"name"`
+	Version       int64            `json:"version"`
+	RulesHash     string           `json:"rules_hash"`
+	SecretHash    string           `json:"secret_hash"`
+	Timezone      string           `json:"timezone"`
+	StartsAt      time.Time        `json:"starts_at,omitzero" required:"false"`
+	EndsAt        time.Time        `json:"ends_at,omitzero" required:"false"`
+	Limits        *strategy.Limits `json:"limits,omitempty"`
+	Budget        string           `json:"budget,omitempty"`
+	FallbackAward int64            `json:"fallback_award,omitempty"`
+	Awards        []DisclosedAward `json:"awards"`
+	Odds          Table            `json:"odds"`
+	Lang          Lang             `json:"lang"`
+	Text          string           `json:"text" doc:"All of it in plain words, a paragraph a line."`
+}
+
+// DisclosedAward is the terms of one award.
+type DisclosedAward struct {
+	AwardID     int64  `json:"award_id"`
+	Title       string `json:"title"`
+	Subtitle    string `json:"subtitle,omitempty"`
+	Quantity    *int64 `json:"quantity" doc:"Over the strategy's life. Null when no stock is set."`
+	AmountFrom  string `json:"amount_from,omitempty"`
+	AmountTo    string `json:"amount_to,omitempty"`
+	MaxPerUser  *int64 `json:"max_per_user,omitempty"`
+	Pity        *int64 `json:"pity,omitempty"`
+	Release     string `json:"release,omitempty" enum:"even,random"`
+	ClaimWithin string `json:"claim_within,omitempty"`
+	Codes       bool   `json:"codes,omitempty" doc:"It is given only while coupon codes last."`
+	Text        string `json:"text"`
+}
+
+// Disclose describes a plan, whose table and hashes are given.
+func Disclose(plan *strategy.Plan, table Table, rulesHash, secretHash string, lang Lang) Disclosure {
+	s := plan.Strategy
+	d := Disclosure{
+		StrategyID: s.ID, Name: s.Name, Version: plan.Version, RulesHash: rulesHash, SecretHash: secretHash,
+		Timezone: plan.Zone.String(), StartsAt: plan.StartsAt, EndsAt: plan.EndsAt, Limits: s.Limits, FallbackAward: s.FallbackAward,
+		Odds: table.In(lang), Lang: lang,
+	}
+	if plan.Budget != nil {
+		d.Budget = plan.Budget.String()
+	}
+	for _, prize := range plan.Prizes {
+		d.Awards = append(d.Awards, discloseAward(prize, lang))
+	}
+	d.Text = strings.Join(d.paragraphs(plan), "\n")
+	return d
+}
+
+func discloseAward(prize *strategy.Prize, lang Lang) DisclosedAward {
+	award := DisclosedAward{
+		AwardID: prize.ID, Title: prize.Title, Subtitle: prize.Subtitle, Quantity: prize.Stock, MaxPerUser: prize.MaxPerUser,
+		Pity: prize.Pity, Release: prize.Release, ClaimWithin: prize.ClaimWithin, Codes: prize.Codes,
+	}
+	var terms []string
+	say := func(english, chinese string, args ...any) { terms = append(terms, lang.Say(english, chinese, args...)) }
+	if prize.Stock != nil {
+		say("%d in all.", "共 %d 份。", *prize.Stock)
+	} else if !prize.Codes {
+		say("No limit on quantity.", "数量不限。")
+	}
+	if prize.Codes {
+		say("Given while coupon codes last.", "兑换码发完即止。")
+	}
+	// A value that is no range may be a voucher, so it is for the winner alone.
+	if pays := prize.Pays; pays.IsRange() {
+		award.AmountFrom, award.AmountTo = pays.Low.String(), pays.High.String()
+		say("Pays from %s to %s in steps of %s, each amount equally likely.", "金额为 %s 至 %s，以 %s 为单位，各金额概率相同。", pays.Low, pays.High, pays.Step)
+	}
+	if prize.MaxPerUser != nil {
+		say("At most %d for each player.", "每人最多获得 %d 份。", *prize.MaxPerUser)
+	}
+	if prize.Pity != nil {
+		say("Draw %d in a row without it gives it, if it is in stock and open to the player.", "连续未获得时，第 %d 次必得（须有库存且已解锁）。", *prize.Pity)
+	}
+	switch prize.Release {
+	case strategy.ReleaseEven:
+		say("Units are released at even intervals until the end.", "奖品在活动期间匀速放出。")
+	case strategy.ReleaseRandom:
+		say("Units are released at secret random moments, spread evenly until the end.", "奖品在活动期间均匀分段、于保密的随机时刻放出。")
+	}
+	if prize.ClaimWithin != "" {
+		say("A win must be claimed within %s.", "中奖后须在 %s 内领取。", prize.ClaimWithin)
+	}
+	award.Text = lang.Say("%s: %s", "%s：%s", prize.Title, lang.Join(terms, " ", ""))
+	return award
+}
+
+func (d Disclosure) paragraphs(plan *strategy.Plan) (lines []string) {
+	lang := d.Lang
+	say := func(english, chinese string, args ...any) { lines = append(lines, lang.Say(english, chinese, args...)) }
+	lines = append(lines, strings.TrimSpace(lang.Say("%s (strategy %d, version %d)", "%s（策略 %d，第 %d 版）", d.Name, d.StrategyID, d.Version)))
+	if !d.StartsAt.IsZero() {
+		say("Draws open at %s (%s).", "抽奖开始时间：%s（%s）。", d.StartsAt.In(plan.Zone).Format(time.DateTime), d.Timezone)
+	}
+	if !d.EndsAt.IsZero() {
+		say("Draws end at %s (%s).", "抽奖结束时间：%s（%s）。", d.EndsAt.In(plan.Zone).Format(time.DateTime), d.Timezone)
+	}
+	lines = append(lines, d.allowance())
+	for _, award := range d.Awards {
+		lines = append(lines, award.Text)
+	}
+	if d.Budget != "" {
+		say("Amounts are paid up to a total of %s.", "金额类奖品的总额上限为 %s。", d.Budget)
+	}
+	say("The odds of one draw, while stock lasts and apart from guaranteed wins:", "库存充足时，单次抽奖的概率如下（不含保底）：")
+	for _, stage := range d.Odds.Stages {
+		say("%s: %s.", "%s：%s。", stage.Label, lang.Join(stage.chances(lang), ", ", "，"))
+	}
+	if d.Odds.Truncated {
+		say("Further stages exist and are not listed here.", "另有更多阶段未在此列出。")
+	}
+	instead := lang.Say("wins nothing", "视为未中奖")
+	if fallback := plan.Prize(d.FallbackAward); fallback != nil {
+		instead = lang.Say("gives %s while that lasts", "改发%s（发完即止）", fallback.Title)
+	}
+	say("A draw that lands on an award that is sold out, not yet released or past a limit gives that award's consolation if it has one, and otherwise %s. The other odds do not change.",
+		"抽中的奖品已发完、尚未放出或超过上限时，发放该奖品的安慰奖；没有安慰奖则%s。其他奖品的概率不变。", instead)
+	// Every disclosure says this, so it does not tell whether anybody is excluded.
+	say("The operator may exclude players from these odds.", "运营方可将部分用户排除在上述概率之外。")
+	say("These rules have the SHA-256 hash %s. Every roll derives from a secret with the hash %s, which is revealed when this version has ended.",
+		"本版规则的 SHA-256 哈希为 %s。每次抽奖的随机数均由一个密钥导出，其哈希为 %s，该密钥在本版结束后公开。", d.RulesHash, d.SecretHash)
+	return lines
+}
+
+func (d Disclosure) allowance() string {
+	lang := d.Lang
+	if d.Limits == nil {
+		return lang.Say("A player may draw any number of times.", "每人抽奖次数不限。")
+	}
+	var limits []string
+	add := func(limit *int64, english, chinese string) {
+		if limit != nil {
+			limits = append(limits, lang.Say(english, chinese, *limit))
+		}
+	}
+	add(d.Limits.Day, "%d a day", "每天 %d 次")
+	add(d.Limits.Month, "%d a month", "每月 %d 次")
+	add(d.Limits.Total, "%d in all", "共 %d 次")
+	return lang.Say("Free draws for each player: %s (time zone %s). Granted draws come on top.", "每人免费抽奖次数：%s（时区 %s）。获赠次数另计。",
+		lang.Join(limits, ", ", "，"), d.Timezone)
+}
+
+func (s Stage) chances(lang Lang) (phrases []string) {
+	for _, outcome := range s.Awards {
+		if outcome.AwardID == nil {
+			outcome.Title = lang.Say("no win", "未中奖")
+		}
+		if outcome.Chance > 0 {
+			phrases = append(phrases, outcome.Title+" "+Percent(outcome.Chance))
+		}
+	}
+	return phrases
+}

@@ -1,0 +1,188 @@
+package odds
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
+)
+
+// maxStages bounds the work for a strategy with hundreds of tiers and locks.
+const maxStages = 256
+
+// Table is a strategy's odds at each stage that a player can be in, while
+// stock and budget last and before any cap or pity applies.
+type Table struct {
+	Stages    []Stage `json:"stages"`
+	Truncated bool    `json:"truncated,omitempty" doc:"The strategy has more stages than are listed."`
+}
+
+// Stage is the odds of the players who have come this far and reached no later stage.
+type Stage struct {
+	Label      string   `json:"label"`
+	Draws      int64    `json:"draws" doc:"Draws completed before this one."`
+	DrawsToday int64    `json:"draws_today,omitempty" doc:"Of those, today."`
+	Attribute  string   `json:"attribute,omitempty" doc:"For a tier on an attribute: its name."`
+	AtLeast    int64    `json:"at_least,omitempty" doc:"And the tier's threshold."`
+	Meets      int      `json:"meets_condition,omitempty" doc:"The chain's nth condition holds, and leads to a pool."`
+	Fails      int      `json:"fails_condition,omitempty" doc:"The chain's nth condition, a gate, does not hold."`
+	Unmet      bool     `json:"award_conditions_unmet,omitempty" doc:"No condition in a tree holds. Otherwise all of them do."`
+	Awards     []Chance `json:"awards"`
+}
+
+// TableOf works out the odds by tier and lock stage. A stage whose odds are
+// those of the one before it is left out.
+func TableOf(plan *strategy.Plan) (Table, error) {
+	var table Table
+	var supposed *strategy.Plan
+	var last Stage
+	stages := stagesOf(plan)
+	table.Truncated = len(stages) > maxStages
+	for _, stage := range stages[:min(len(stages), maxStages)] {
+		var err error
+		if supposed == nil || stage.Meets != last.Meets || stage.Fails != last.Fails || stage.Unmet != last.Unmet {
+			if supposed, err = strategy.Compile(stage.suppose(plan.Strategy)); err != nil {
+				return Table{}, err
+			}
+		}
+		at := time.UnixMilli(0)
+		turn := strategy.Turn{Player: strategy.PlayerAfter(stage.Draws, stage.DrawsToday, at), At: at}
+		if stage.Attribute != "" {
+			turn.Attributes = map[string]any{stage.Attribute: float64(stage.AtLeast)}
+		}
+		if stage.Awards, err = Next(supposed, turn, FullSupply(supposed)); err != nil {
+			return Table{}, err
+		}
+		if last = stage; !table.implies(stage) {
+			table.Stages = append(table.Stages, stage)
+		}
+	}
+	return table.In(English), nil
+}
+
+// implies reports whether a reader would already take these odds for a stage's:
+// they are those of the last listed stage that its players have reached.
+func (t Table) implies(stage Stage) bool {
+	if stage.Attribute != "" || stage.Meets+stage.Fails > 0 {
+		return false
+	}
+	for _, listed := range slices.Backward(t.Stages) {
+		if listed.Unmet == stage.Unmet && listed.Draws <= stage.Draws && listed.DrawsToday <= stage.DrawsToday {
+			return slices.EqualFunc(listed.Awards, stage.Awards, func(a, b Chance) bool { return a.Exact == b.Exact })
+		}
+	}
+	return false
+}
+
+// stagesOf lists every threshold at which the odds may change. It stops soon
+// after maxStages.
+func stagesOf(plan *strategy.Plan) []Stage {
+	ever, daily := map[int64]bool{0: true}, map[int64]bool{0: true}
+	var special []Stage
+	for _, tier := range slices.Backward(plan.Tiers()) {
+		if tier.Attribute == "" {
+			ever[tier.From] = true
+		} else {
+			special = append(special, Stage{Attribute: tier.Attribute, AtLeast: tier.From})
+		}
+	}
+	for _, prize := range plan.Prizes {
+		for _, lock := range prize.Locks() {
+			ever[lock.Draws] = true
+			if lock.Daily {
+				daily[lock.Draws] = true
+			}
+		}
+	}
+	conditions := 0
+	for _, link := range plan.Strategy.Chain {
+		if link.Rule != strategy.RuleExpr {
+			continue
+		}
+		if conditions++; len(link.Awards) > 0 {
+			special = append(special, Stage{Meets: conditions})
+		} else {
+			special = append(special, Stage{Fails: conditions})
+		}
+	}
+
+	var stages []Stage
+	days := slices.Sorted(maps.Keys(daily))
+	for _, draws := range slices.Sorted(maps.Keys(ever)) {
+		for _, today := range days {
+			if today <= draws && len(stages) <= maxStages {
+				stages = append(stages, Stage{Draws: draws, DrawsToday: today})
+			}
+		}
+	}
+	if slices.ContainsFunc(plan.Strategy.Trees, func(t strategy.Tree) bool { return slices.ContainsFunc(t.Nodes, isCondition) }) {
+		for _, stage := range slices.Clone(stages) {
+			stage.Unmet = true
+			stages = append(stages, stage)
+		}
+	}
+	return append(stages, special...)
+}
+
+func isCondition(node strategy.Node) bool { return node.Kind() == strategy.RuleExpr }
+
+// suppose gives a strategy as it stands for the players of a stage: each
+// condition has its answer, and nothing depends on who draws or when.
+func (s Stage) suppose(rules strategy.Strategy) strategy.Strategy {
+	answer := map[bool]string{true: "true", false: "false"}
+	rules.Awards = slices.Clone(rules.Awards)
+	for i := range rules.Awards {
+		rules.Awards[i].Pity, rules.Awards[i].Release = nil, ""
+	}
+	rules.Chain = slices.DeleteFunc(slices.Clone(rules.Chain), func(l strategy.Link) bool { return l.Rule == strategy.RuleBlacklist })
+	conditions := 0
+	for i, link := range rules.Chain {
+		if link.Rule == strategy.RuleExpr {
+			conditions++
+			rules.Chain[i].Value = answer[conditions == s.Meets || len(link.Awards) == 0 && conditions != s.Fails]
+		}
+	}
+	rules.Trees = slices.Clone(rules.Trees)
+	for i := range rules.Trees {
+		nodes := slices.Clone(rules.Trees[i].Nodes)
+		for j := range nodes {
+			if isCondition(nodes[j]) {
+				nodes[j].Value = answer[!s.Unmet]
+			}
+		}
+		rules.Trees[i].Nodes = nodes
+	}
+	return rules
+}
+
+// In gives the table with its stages labelled in a language.
+func (t Table) In(lang Lang) Table {
+	conditional := slices.ContainsFunc(t.Stages, func(s Stage) bool { return s.Unmet })
+	t.Stages = slices.Clone(t.Stages)
+	for i, stage := range t.Stages {
+		t.Stages[i].Label = stage.label(lang, conditional)
+	}
+	return t
+}
+
+func (s Stage) label(lang Lang, conditional bool) string {
+	switch {
+	case s.Attribute != "":
+		return lang.Say("With %s of %d or more", "%s 达到 %d", s.Attribute, s.AtLeast)
+	case s.Meets > 0:
+		return lang.Say("Meeting condition %d", "满足条件 %d", s.Meets)
+	case s.Fails > 0:
+		return lang.Say("Not meeting condition %d", "不满足条件 %d", s.Fails)
+	}
+	label := lang.Say("From draw %d", "第 %d 次抽奖起", uint64(s.Draws)+1)
+	if s.DrawsToday > 0 {
+		label += lang.Say(", after %d today", "，当天已抽 %d 次", s.DrawsToday)
+	}
+	if s.Unmet {
+		label += lang.Say(", award conditions not met", "，不满足奖品条件")
+	} else if conditional {
+		label += lang.Say(", award conditions met", "，满足奖品条件")
+	}
+	return label
+}
