@@ -43,7 +43,7 @@ const (
 // Command is one caller's share of a transaction.
 type Command struct {
 	Verb  Verb
-	Order Order // whole for Reserve, otherwise only its id
+	Order Order // whole for Reserve; otherwise its id is enough
 	Move  Move  // for Adjust
 	Actor string
 }
@@ -87,7 +87,7 @@ func (b *Book) adjust(m Move, actor string) error {
 	case first == m:
 		return nil
 	case known:
-		return domain.Errorf(domain.Refused, "request_reused", "request_id %q was used to %s %d units of this SKU", m.Reference, first.Kind, first.Quantity)
+		return domain.Errorf(domain.Refused, "request_id_reused", "request_id %q was used to %s %d units of this SKU", m.Reference, first.Kind, first.Quantity)
 	}
 	err := b.move(FromRequest, actor, m)
 	if err == nil {
@@ -121,7 +121,7 @@ func (b *Book) resume(r *Reservation, c Command) error {
 			return r.errEnded()
 		}
 		if r.TTL != c.Order.TTL || !slices.Equal(r.Lines, c.Order.Lines) {
-			return domain.Errorf(domain.Refused, "order_reused", "order_id %q was used with other lines, ttl_seconds or auto_confirm", r.ID)
+			return domain.Errorf(domain.Refused, "order_id_reused", "order_id %q was used with other lines, ttl_seconds or auto_confirm", r.ID)
 		}
 	}
 	var err error

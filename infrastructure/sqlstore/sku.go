@@ -108,11 +108,6 @@ func (d dialect) byPrimaryKey(table string) string { return table + d.onMySQL(d.
 
 const skuColumns = "sku,available,frozen,deducted,damaged,moves"
 
-func scanSKU(rows *sql.Rows) (sku inventory.SKU, err error) {
-	err = rows.Scan(&sku.ID, &sku.Available, &sku.Frozen, &sku.Deducted, &sku.Damaged, &sku.Moves)
-	return sku, err
-}
-
 // openBook locks some SKUs, in the one order that every transaction uses.
 func (s *Store) openBook(ctx context.Context, tx *gorm.DB, skus []string) (*inventory.Book, error) {
 	slices.Sort(skus)
@@ -121,13 +116,12 @@ func (s *Store) openBook(ctx context.Context, tx *gorm.DB, skus []string) (*inve
 	for chunk := range slices.Chunk(skus, rowsPerInsert) {
 		q := new(query).sql("SELECT " + skuColumns + " FROM " + s.dialect.byPrimaryKey("sku") + "WHERE sku").in(chunk).
 			sql(" ORDER BY sku" + s.dialect.onMySQL(" FOR UPDATE"))
-		err := q.each(ctx, tx, func(rows *sql.Rows) error {
-			sku, err := scanSKU(rows)
-			book.SKUs[sku.ID] = &sku
-			return err
-		})
+		locked, err := q.skus(ctx, tx)
 		if err != nil {
 			return nil, err
+		}
+		for i := range locked {
+			book.SKUs[locked[i].ID] = &locked[i]
 		}
 	}
 	book.Now = s.now().Truncate(time.Millisecond) // after the wait for the locks, in which a TTL may pass

@@ -9,12 +9,13 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
 
 // Audit recounts from the records and compares the stores with that.
 type Audit struct {
-	ID int64 `arg:"" optional:"" help:"The strategy. Default: all of them."`
+	ID int64 `arg:"" optional:"" help:"The strategy. Default: all of them, and the inventory."`
 	Client
 	Output
 }
@@ -35,9 +36,19 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 			fmt.Fprintf(w, "%d\t%d\t%s\t%d\t%s\t%s\t%d\t%s\t%s\n", f.Strategy, f.Award, orDash(f.Total), f.Won, orDash(f.Left),
 				orDash(f.Surplus), f.Unflushed, orDash(f.RedisLeft), cmp.Or(strings.Join(f.Differences, "; "), "ok"))
 		}
+		if audit.Inventory != nil {
+			writeInventory(w, audit.Inventory)
+		}
 	})
 	if err == nil && !audit.Clean {
 		return errors.New("the audit found differences")
 	}
 	return err
+}
+
+func writeInventory(w io.Writer, report *inventory.Report) {
+	fmt.Fprintf(w, "\nInventory: %d SKUs, %d ledger lines, %d SKUs with differences.\n", report.SKUs, report.Lines, report.Faulty)
+	for _, f := range report.Findings {
+		fmt.Fprintf(w, "%s\t%s\n", plain(f.SKU), strings.Join(f.Differences, "; "))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/domain/stock"
 )
 
@@ -35,14 +36,15 @@ func stockOf(shelves []stock.Shelf) Stock {
 
 // Audit is a recount of the records beside what the stores believe.
 type Audit struct {
-	Clean  bool            `json:"clean"`
-	Awards []stock.Finding `json:"awards"`
+	Clean     bool              `json:"clean"`
+	Awards    []stock.Finding   `json:"awards"`
+	Inventory *inventory.Report `json:"inventory,omitempty" doc:"In the audit of everything."`
 }
 
-func (a *API) audit(ctx context.Context, id int64) (*reply[Audit], error) {
+func (a *API) audit(ctx context.Context, id int64) (Audit, error) {
 	findings, err := a.engine.Audit(ctx, id)
 	clean := !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
-	return replyWith(Audit{clean, findings}, err)
+	return Audit{Clean: clean, Awards: findings}, err
 }
 
 func (a *API) serveStock() {
@@ -52,7 +54,20 @@ func (a *API) serveStock() {
 			return replyWith(stockOf(shelves), err)
 		})
 	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/audit", "auditStrategy", "Recount one strategy from its records"},
-		func(ctx context.Context, in *StrategyPath) (*reply[Audit], error) { return a.audit(ctx, in.ID) })
-	handle(a, route{admin, http.MethodGet, "/v1/audit", "auditAll", "Recount every strategy from its records"},
-		func(ctx context.Context, _ *struct{}) (*reply[Audit], error) { return a.audit(ctx, 0) })
+		func(ctx context.Context, in *StrategyPath) (*reply[Audit], error) {
+			return replyWith(a.audit(ctx, in.ID))
+		})
+}
+
+func (a *API) serveWholeAudit(goods *inventory.Inventory) {
+	handle(a, route{admin, http.MethodGet, "/v1/audit", "auditAll", "Recount every strategy from its records, and every SKU from its ledger"},
+		func(ctx context.Context, _ *struct{}) (*reply[Audit], error) {
+			audit, err := a.audit(ctx, 0)
+			if err != nil {
+				return nil, err
+			}
+			report, err := goods.Audit(ctx)
+			audit.Clean, audit.Inventory = audit.Clean && report.Faulty == 0, &report
+			return replyWith(audit, err)
+		})
 }
