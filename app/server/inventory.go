@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/tombola-engine/tombola/domain/coupon"
 	"github.com/tombola-engine/tombola/domain/deadletter"
 	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
@@ -25,4 +26,15 @@ func (s *Server) wireInventory() {
 	}
 }
 
-func (s *Server) wireCodes() {}
+// newCodes is also for whoever announces wins: Of gives their codes.
+func (s *Server) newCodes() *coupon.Pools {
+	store := sqlstore.NewCodes(s.sql)
+	s.onStop(store.Close)
+	return &coupon.Pools{Store: store, Engine: s.Engine}
+}
+
+func (s *Server) wireCodes() {
+	if !s.config.WorkerOnly {
+		s.api.ServeCodes(s.newCodes())
+	}
+}
