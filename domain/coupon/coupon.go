@@ -40,19 +40,19 @@ type Pools struct {
 	Engine *raffle.Engine
 }
 
-// Count is how far a pool is used.
-type Count struct {
+// PoolSize is how far a pool is used.
+type PoolSize struct {
 	Total int64 `json:"total" doc:"Codes ever imported."`
 	Used  int64 `json:"used" doc:"Codes that were won, those of lapsed and voided wins included."`
 	Left  int64 `json:"left"`
 }
 
-// Imported is what became of a file.
-type Imported struct {
+// CodeImport is what became of a file.
+type CodeImport struct {
 	Added    int      `json:"added"`
 	Repeated int      `json:"repeated" doc:"Codes that were left out."`
 	Repeats  []Repeat `json:"repeats" doc:"The first 1,000 of them."`
-	Count
+	PoolSize
 }
 
 // Repeat is a code that the file or a pool already had.
@@ -71,8 +71,8 @@ const (
 
 // Import adds the codes of a file from Read. If it fails part of the way, the
 // same file may be sent again: what is already there is left out.
-func (p *Pools) Import(ctx context.Context, pool Pool, codes []Code) (Imported, error) {
-	result := Imported{Repeats: []Repeat{}}
+func (p *Pools) Import(ctx context.Context, pool Pool, codes []Code) (CodeImport, error) {
+	result := CodeImport{Repeats: []Repeat{}}
 	firstLine := make(map[string]int, len(codes))
 	for chunk := range slices.Chunk(codes, importChunk) {
 		var fresh []string
@@ -83,7 +83,7 @@ func (p *Pools) Import(ctx context.Context, pool Pool, codes []Code) (Imported, 
 		}
 		known, err := p.Store.Add(ctx, pool, fresh)
 		if err != nil {
-			return Imported{}, err
+			return CodeImport{}, err
 		}
 		for _, code := range chunk {
 			if first := firstLine[code.Text]; first != code.Line {
@@ -98,29 +98,29 @@ func (p *Pools) Import(ctx context.Context, pool Pool, codes []Code) (Imported, 
 		slog.WarnContext(ctx, "stock was not warmed", "strategy", pool.Strategy, "error", err) // the next draw sees to it
 	}
 	var err error
-	result.Count, err = p.Count(ctx, pool)
+	result.PoolSize, err = p.Count(ctx, pool)
 	return result, err
 }
 
-func (i *Imported) repeat(r Repeat) {
+func (i *CodeImport) repeat(r Repeat) {
 	if i.Repeated++; i.Repeated <= maxRepeats {
 		i.Repeats = append(i.Repeats, r)
 	}
 }
 
 // Count includes every committed win.
-func (p *Pools) Count(ctx context.Context, pool Pool) (Count, error) {
+func (p *Pools) Count(ctx context.Context, pool Pool) (PoolSize, error) {
 	saved, err := p.Engine.Catalog.Saved(ctx, pool.Strategy)
 	if err != nil {
-		return Count{}, err
+		return PoolSize{}, err
 	}
 	shelves, err := p.Engine.Archive.LiveShelves(ctx, pool.Strategy)
 	if err != nil {
-		return Count{}, err
+		return PoolSize{}, err
 	}
 	shelf, err := pool.shelf(saved, shelves)
 	used := shelf.Won - shelf.Unslotted
-	return Count{Total: shelf.Codes, Used: used, Left: shelf.Codes - used}, err
+	return PoolSize{Total: shelf.Codes, Used: used, Left: shelf.Codes - used}, err
 }
 
 // CheckOpen gives the shelf of a pool that may take more codes.

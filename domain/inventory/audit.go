@@ -10,16 +10,16 @@ import (
 // maxFindings keeps the report of a ruined database readable.
 const maxFindings = 1000
 
-// Report is the audit of the whole inventory.
-type Report struct {
-	SKUs     int64     `json:"skus"`
-	Lines    int64     `json:"ledger_lines"`
-	Faulty   int64     `json:"skus_with_differences"`
-	Findings []Finding `json:"findings" doc:"The first 1,000 SKUs with differences."`
+// LedgerAudit is the audit of the whole inventory.
+type LedgerAudit struct {
+	SKUs     int64        `json:"skus"`
+	Lines    int64        `json:"ledger_lines"`
+	Faulty   int64        `json:"skus_with_differences"`
+	Findings []SKUFinding `json:"findings" doc:"The first 1,000 SKUs with differences."`
 }
 
-// Finding is a SKU whose figures disagree.
-type Finding struct {
+// SKUFinding is a SKU whose figures disagree.
+type SKUFinding struct {
 	SKU         string   `json:"sku"`
 	Differences []string `json:"differences"`
 }
@@ -28,7 +28,7 @@ type Finding struct {
 // its balance and against what reservations and awards say they have. A store
 // first tells it every holder, and then for each page of SKUs their lines.
 type Auditor struct {
-	report  Report
+	report  LedgerAudit
 	held    map[string]Balance
 	replays map[string]*replay
 }
@@ -39,10 +39,10 @@ type replay struct {
 }
 
 // Audit changes nothing, and moves in flight are no difference.
-func (i *Inventory) Audit(ctx context.Context) (Report, error) {
-	a := &Auditor{report: Report{Findings: []Finding{}}, held: map[string]Balance{}, replays: map[string]*replay{}}
+func (i *Inventory) Audit(ctx context.Context) (LedgerAudit, error) {
+	a := &Auditor{report: LedgerAudit{Findings: []SKUFinding{}}, held: map[string]Balance{}, replays: map[string]*replay{}}
 	if err := i.Store.Recount(ctx, a); err != nil {
-		return Report{}, err
+		return LedgerAudit{}, err
 	}
 	for _, sku := range slices.Sorted(maps.Keys(a.held)) {
 		a.find(sku, "reservations or awards hold it, but it has no balance")
@@ -128,6 +128,6 @@ func (a *Auditor) find(sku string, differences ...string) {
 		return
 	}
 	if a.report.Faulty++; a.report.Faulty <= maxFindings {
-		a.report.Findings = append(a.report.Findings, Finding{sku, differences})
+		a.report.Findings = append(a.report.Findings, SKUFinding{sku, differences})
 	}
 }

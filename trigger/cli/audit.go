@@ -46,7 +46,7 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 	return err
 }
 
-func writeInventory(w io.Writer, report *inventory.Report) {
+func writeInventory(w io.Writer, report *inventory.LedgerAudit) {
 	fmt.Fprintf(w, "\nInventory: %d SKUs, %d ledger lines, %d SKUs with differences.\n", report.SKUs, report.Lines, report.Faulty)
 	for _, f := range report.Findings {
 		fmt.Fprintf(w, "%s\t%s\n", plain(f.SKU), strings.Join(f.Differences, "; "))

@@ -44,7 +44,7 @@ func (c *ImportCodes) Run(ctx context.Context, t *Terminal) error {
 		return err
 	}
 	query := url.Values{"column": {c.Column}, "verbatim": {strconv.FormatBool(c.Verbatim)}}
-	var result coupon.Imported
+	var result coupon.CodeImport
 	if _, err := c.call(ctx, request{method: http.MethodPost, path: c.path() + "?" + query.Encode(), body: data}, &result); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (c *ImportCodes) Run(ctx context.Context, t *Terminal) error {
 			}
 		}
 		fmt.Fprintf(w, "Added %d, left out %d as repeats.\n", result.Added, result.Repeated)
-		writeCount(w, result.Count)
+		writeCount(w, result.PoolSize)
 	})
 }
 
@@ -70,13 +70,13 @@ type CountCodes struct {
 
 // Run asks the server.
 func (c *CountCodes) Run(ctx context.Context, t *Terminal) error {
-	var count coupon.Count
+	var count coupon.PoolSize
 	if _, err := c.call(ctx, request{method: http.MethodGet, path: c.path()}, &count); err != nil {
 		return err
 	}
 	return c.show(t, count, func(w io.Writer) { writeCount(w, count) })
 }
 
-func writeCount(w io.Writer, count coupon.Count) {
+func writeCount(w io.Writer, count coupon.PoolSize) {
 	fmt.Fprintf(w, "Codes: %d in all, %d used, %d left.\n", count.Total, count.Used, count.Left)
 }

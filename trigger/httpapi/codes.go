@@ -35,7 +35,7 @@ type importCodesInput struct {
 func (a *API) ServeCodes(pools *coupon.Pools) {
 	const path = "/v1/strategies/{id}/awards/{award_id}/codes"
 	handle(a, route{admin, http.MethodPost, path, "importCodes", "Add coupon codes from text or CSV"},
-		func(ctx context.Context, in *importCodesInput) (*reply[coupon.Imported], error) {
+		func(ctx context.Context, in *importCodesInput) (*reply[coupon.CodeImport], error) {
 			codes, err := coupon.Read(in.RawBody, coupon.Layout{Column: in.Column, Verbatim: in.Verbatim})
 			if err != nil {
 				return nil, err
@@ -45,7 +45,7 @@ func (a *API) ServeCodes(pools *coupon.Pools) {
 			op.MaxBodyBytes, op.BodyReadTimeout = coupon.MaxFileBytes+1, 30*time.Second
 		})
 	handle(a, route{admin, http.MethodGet, path, "countCodes", "Count an award's coupon codes"},
-		func(ctx context.Context, in *PoolPath) (*reply[coupon.Count], error) {
+		func(ctx context.Context, in *PoolPath) (*reply[coupon.PoolSize], error) {
 			return replyWith(pools.Count(ctx, in.pool()))
 		})
 	a.additions = append(a.additions, func(_ context.Context, records []raffle.Record, draws []Draw) error {

@@ -36,9 +36,9 @@ func stockOf(shelves []stock.Shelf) Stock {
 
 // Audit is a recount of the records beside what the stores believe.
 type Audit struct {
-	Clean     bool              `json:"clean"`
-	Awards    []stock.Finding   `json:"awards"`
-	Inventory *inventory.Report `json:"inventory,omitempty" doc:"In the audit of everything."`
+	Clean     bool                   `json:"clean"`
+	Awards    []stock.Finding        `json:"awards"`
+	Inventory *inventory.LedgerAudit `json:"inventory,omitempty" doc:"In the audit of everything."`
 }
 
 func (a *API) audit(ctx context.Context, id int64) (Audit, error) {
