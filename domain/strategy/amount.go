@@ -3,8 +3,8 @@ package strategy
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 )
@@ -34,7 +34,19 @@ func (v Value) IsRange() bool { return v.Step > 0 }
 
 var rangeForm = regexp.MustCompile(`^(-?[0-9]*\.?[0-9]+)\s*,\s*(-?[0-9]*\.?[0-9]+)[\s,]*$`)
 
+// IsRange reports whether a value, as it is written, yields an amount.
+func IsRange(text string) bool {
+	value, _ := parseValue(text)
+	return value.IsRange()
+}
+
 func parseValue(text string) (Value, error) {
+	if utf8.RuneCountInString(text) > MaxTextLength {
+		return Value{}, fmt.Errorf("the value is longer than %d characters", MaxTextLength)
+	}
+	if !isText(text) {
+		return Value{}, errNotText
+	}
 	ends := rangeForm.FindStringSubmatch(narrow(text))
 	if ends == nil {
 		return Value{Text: text}, nil
@@ -50,7 +62,7 @@ func parseValue(text string) (Value, error) {
 		places = max(places, min(len(fraction), amountPlaces))
 	}
 	if bounds[0] > bounds[1] {
-		return Value{}, fmt.Errorf("the range %s runs backwards; expected low,high such as 1,100", strconv.Quote(text))
+		return Value{}, fmt.Errorf("the range %s runs backwards; expected low,high such as 1,100", quote(text))
 	}
 	step := Amount(1)
 	for range amountPlaces - places {

@@ -59,7 +59,6 @@ func (c *compiler) compileAward(at string, award Award) *Prize {
 	}
 	c.checkText(at+".title", award.Title)
 	c.checkText(at+".subtitle", award.Subtitle)
-	c.checkText(at+".value", award.Value)
 	c.checkRange(at+".stock", award.Stock, 0, MaxStock)
 	c.checkRange(at+".max_per_user", award.MaxPerUser, 1, MaxStock)
 	c.checkRange(at+".pity", award.Pity, 1, MaxStock)
@@ -109,6 +108,8 @@ func (c *compiler) compileOdds() {
 			c.problem(at, "weight and chance are mixed; a strategy uses one or the other for all of its awards")
 		case byChance:
 			percent, hasSign := strings.CutSuffix(narrow(prize.Chance), "%")
+			// No percentage has thousands, so its comma is a decimal mark.
+			percent = strings.Replace(percent, ",", ".", 1)
 			if prize.rate, err = parseDecimal(percent, maxRatePlaces-2); err != nil {
 				c.problem(at+".chance", "%s %v; expected a percentage such as 0.5%%", quote(prize.Chance), err)
 			} else if !hasSign && !prize.rate.IsZero() {

@@ -24,7 +24,12 @@ func (c *compiler) compileCampaign() {
 	}
 	plan.StartsAt = c.moment("starts_at", s.StartsAt)
 	plan.EndsAt = c.moment("ends_at", s.EndsAt)
-	if !plan.EndsAt.IsZero() && !plan.EndsAt.After(plan.StartsAt) {
+	switch {
+	case plan.EndsAt.IsZero():
+	case !strings.Contains(narrow(s.EndsAt), ":"):
+		c.problem("ends_at", "%s could mean the start or the end of that day; write %s 00:00 to stop before it, or %s 00:00 to include it",
+			quote(s.EndsAt), plan.EndsAt.Add(time.Hour).Format(time.DateOnly), plan.EndsAt.Add(36*time.Hour).Format(time.DateOnly))
+	case !plan.EndsAt.After(plan.StartsAt):
 		c.problem("ends_at", "the strategy ends before it starts; expected a moment after %s", s.StartsAt)
 	}
 	if limits := s.Limits; limits != nil {
@@ -53,7 +58,9 @@ func (c *compiler) compileCampaign() {
 
 // momentForm takes a year-first date as people type it, then a time and an offset.
 var momentForm = regexp.MustCompile(
-	`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ]\s*(\d\d?:\d\d)(:\d\d(?:\.\d{1,9})?)?\s*([Zz]|[+-]\d\d(?::?\d\d)?)?)?$`)
+	`(?i)^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T 日]\s*(\d\d?:\d\d)(:\d\d(?:\.\d{1,9})?)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$`)
+
+var plainOffset = strings.NewReplacer(":", "", "UTC", "Z", "GMT", "Z")
 
 // moment reads a date. Without an offset it is in the strategy's zone.
 func (c *compiler) moment(path, text string) time.Time {
@@ -64,11 +71,14 @@ func (c *compiler) moment(path, text string) time.Time {
 		c.problem(path, "%s %s; expected the form 2027-02-01T09:00:00+08:00, or 2027-02-01 09:00 in the strategy's zone", quote(text), why)
 		return time.Time{}
 	}
-	part := momentForm.FindStringSubmatch(narrow(text))
-	if part == nil || len(text) > MaxNameBytes {
+	if len(text) > MaxNameBytes {
 		return refuse("is not a date")
 	}
-	clock, seconds, offset := cmp.Or(part[4], "00:00"), cmp.Or(part[5], ":00"), strings.ToUpper(strings.ReplaceAll(part[6], ":", ""))
+	part := momentForm.FindStringSubmatch(narrow(text))
+	if part == nil {
+		return refuse("is not a date with its year first")
+	}
+	clock, seconds, offset := cmp.Or(part[4], "00:00"), cmp.Or(part[5], ":00"), plainOffset.Replace(strings.ToUpper(part[6]))
 	layout, written := "2006-1-2 15:04:05", part[1]+"-"+part[2]+"-"+part[3]+" "+clock+seconds
 	wall, err := time.Parse(layout, written)
 	if err != nil || wall.Year() < 1970 {
@@ -83,7 +93,8 @@ func (c *compiler) moment(path, text string) time.Time {
 	}
 	at, _ := time.ParseInLocation(layout, written, c.plan.Zone)
 	shows := func(t time.Time) bool { return t.Format(layout) == wall.Format(layout) }
-	if !shows(at) || shows(at.Add(time.Hour)) || shows(at.Add(-time.Hour)) {
+	repeats := func(shift time.Duration) bool { return shows(at.Add(shift)) || shows(at.Add(-shift)) }
+	if !shows(at) || repeats(time.Hour) || repeats(30*time.Minute) {
 		return refuse("is skipped or repeated by daylight saving in " + c.plan.Zone.String() + ", so it needs an offset")
 	}
 	return at.Truncate(time.Millisecond)

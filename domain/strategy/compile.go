@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -90,16 +91,38 @@ func (c *compiler) checkText(path, text string) {
 	if length := utf8.RuneCountInString(text); length > MaxTextLength {
 		c.problem(path, "it is %d characters long; the limit is %d", length, MaxTextLength)
 	}
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
-		c.problem(path, "it holds control characters or is not UTF-8")
+	if !isText(text) {
+		c.problem(path, "%v", errNotText)
 	}
+}
+
+var errNotText = errors.New("it holds control characters or is not UTF-8")
+
+func isText(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
+}
+
+func parseAwardID(text string) (int64, error) {
+	id, isCount := parseCount(text)
+	if !isCount {
+		return 0, fmt.Errorf("%s is not an award id", quote(strings.TrimSpace(text)))
+	}
+	return id, nil
+}
+
+// CutAward reads the award id that leads the rule_value of a blacklist or a
+// consolation, and gives what follows its colon.
+func CutAward(value string) (id int64, rest string, err error) {
+	before, rest, _ := cutColon(value)
+	id, err = parseAwardID(before)
+	return id, rest, err
 }
 
 // prize finds the award that a rule_value names.
 func (c *compiler) prize(text string) (*Prize, error) {
-	id, isCount := parseCount(text)
-	if !isCount {
-		return nil, fmt.Errorf("%s is not an award id", quote(strings.TrimSpace(text)))
+	id, err := parseAwardID(text)
+	if err != nil {
+		return nil, err
 	}
 	if c.plan.byID[id] == nil {
 		return nil, notAnAward(id)

@@ -1,9 +1,6 @@
 package strategy
 
-import (
-	"fmt"
-	"unicode/utf8"
-)
+import "fmt"
 
 // luckAward ends the draw with a consolation: "101", or "101:1,100" to pay it
 // at another value than its own.
@@ -19,9 +16,6 @@ func newLuckAward(c *compiler, text string) (nodeRule, error) {
 		return nil, fmt.Errorf("%w; expected awardId or awardId:value, such as 101:1,100", err)
 	}
 	rule := luckAward{award: award, value: award.Pays}
-	if utf8.RuneCountInString(value) > MaxTextLength {
-		return nil, fmt.Errorf("the value is longer than %d characters", MaxTextLength)
-	}
 	if value != "" {
 		if rule.value, err = c.value(value); err != nil {
 			return nil, err

@@ -29,48 +29,89 @@ var (
 	tierStart = regexp.MustCompile(`[\s,;]+([^\s,;:]+:)`)
 )
 
-func newWeight(c *compiler, index int, config Link) (linkRule, error) {
-	const form = "expected threshold:awardId,awardId for each tier, with spaces between, such as 60:102 200:103,104"
-	if config.Attribute != "" {
-		c.checkName(fmt.Sprintf("chain[%d].attribute", index), config.Attribute)
+const (
+	tierForm = "expected threshold:awardId,awardId for each tier, with spaces between, such as 60:102 200:103,104"
+	// maxTierBytes is room for every tier to name every award.
+	maxTierBytes = 1 << 20
+)
+
+// WrittenTier is a tier as a rule_value gives it.
+type WrittenTier struct {
+	From   int64
+	Awards []int64
+}
+
+// ParseTiers reads the rule_value of rule_weight.
+func ParseTiers(value string) ([]WrittenTier, error) {
+	if len(value) > maxTierBytes {
+		return nil, fmt.Errorf("the value is longer than %d MiB", maxTierBytes>>20)
 	}
-	rule := weightTiers{attribute: config.Attribute}
-	text := spacedColon.ReplaceAllString(strings.Join(strings.Fields(narrow(config.Value)), " "), ":")
+	var tiers []WrittenTier
+	text := spacedColon.ReplaceAllString(narrow(value), ":")
 	for part := range strings.SplitSeq(tierStart.ReplaceAllString(text, "\n$1"), "\n") {
 		threshold, list, found := strings.Cut(part, ":")
 		from, isCount := parseCount(threshold)
 		switch {
 		case !found || !isCount:
-			return nil, fmt.Errorf("%s is not a tier; %s", quote(part), form)
-		case slices.ContainsFunc(rule.tiers, func(t Tier) bool { return t.From == from }):
+			return nil, fmt.Errorf("%s is not a tier; %s", quote(part), tierForm)
+		case slices.ContainsFunc(tiers, func(t WrittenTier) bool { return t.From == from }):
 			return nil, fmt.Errorf("the threshold %d stands twice", from)
-		case len(rule.tiers) == MaxTiers:
+		case len(tiers) == MaxTiers:
 			return nil, fmt.Errorf("there are more than %d tiers", MaxTiers)
 		}
-		pool, err := c.tierPool(fmt.Sprintf("chain[%d]:%d", index, from), list)
+		awards, err := parseAwardIDs(list)
 		if err != nil {
-			return nil, fmt.Errorf("in the tier %s, %w; %s", quote(part), err, form)
+			return nil, fmt.Errorf("in the tier %s, %w; %s", quote(part), err, tierForm)
 		}
-		rule.tiers = append(rule.tiers, Tier{From: from, Attribute: config.Attribute, Pool: pool})
+		tiers = append(tiers, WrittenTier{From: from, Awards: awards})
+	}
+	return tiers, nil
+}
+
+func parseAwardIDs(list string) ([]int64, error) {
+	var ids []int64
+	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ';' }) {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		id, err := parseAwardID(text)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	if len(ids) == 0 {
+		return nil, errors.New("no award is named")
+	}
+	return ids, nil
+}
+
+func newWeight(c *compiler, index int, config Link) (linkRule, error) {
+	if config.Attribute != "" {
+		c.checkName(fmt.Sprintf("chain[%d].attribute", index), config.Attribute)
+	}
+	tiers, err := ParseTiers(config.Value)
+	if err != nil {
+		return nil, err
+	}
+	rule := weightTiers{attribute: config.Attribute}
+	for _, tier := range tiers {
+		pool, err := c.tierPool(fmt.Sprintf("chain[%d]:%d", index, tier.From), tier.Awards)
+		if err != nil {
+			return nil, fmt.Errorf("in the tier from %d, %w; %s", tier.From, err, tierForm)
+		}
+		rule.tiers = append(rule.tiers, Tier{From: tier.From, Attribute: config.Attribute, Pool: pool})
 	}
 	slices.SortFunc(rule.tiers, func(a, b Tier) int { return cmp.Compare(b.From, a.From) })
 	return rule, nil
 }
 
-func (c *compiler) tierPool(name, list string) (*Pool, error) {
-	var prizes []*Prize
-	for id := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ';' }) {
-		if strings.TrimSpace(id) == "" {
-			continue
+func (c *compiler) tierPool(name string, ids []int64) (*Pool, error) {
+	prizes := make([]*Prize, len(ids))
+	for i, id := range ids {
+		if prizes[i] = c.plan.byID[id]; prizes[i] == nil {
+			return nil, notAnAward(id)
 		}
-		prize, err := c.prize(id)
-		if err != nil {
-			return nil, err
-		}
-		prizes = append(prizes, prize)
-	}
-	if len(prizes) == 0 {
-		return nil, errors.New("no award is named")
 	}
 	return c.chainPool(name, prizes)
 }
