@@ -4,13 +4,11 @@ package strategyfile
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -24,27 +22,18 @@ import (
 // MaxBytes is the largest strategy file: room for a blacklist of 200,000 UUIDs.
 const MaxBytes = 8 << 20
 
+// maxNodes bounds the keys and values in a file once its aliases are expanded.
+const maxNodes = 200_000
+
+var errTooBig = refuse(0, "the file holds or expands to more than %d keys and values, or more than %d MiB of text", maxNodes, MaxBytes>>20)
+
 // Read parses and checks a strategy file. The error lists every problem with
 // its line. id stands in when the file gives none, and must otherwise match it;
 // pass 0 to take the file's own.
 func Read(source io.Reader, id int64) (*strategy.Plan, error) {
-	data, err := io.ReadAll(io.LimitReader(source, MaxBytes+1))
+	s, d, err := decodeFile(source)
 	if err != nil {
 		return nil, err
-	}
-	if len(data) > MaxBytes {
-		return nil, domain.Errorf(domain.TooLarge, "too_large", "a strategy file may be at most %d MiB", MaxBytes>>20)
-	}
-	root, err := parse(data)
-	if err != nil {
-		return nil, strategy.Refuse([]domain.Problem{syntaxProblem(err)})
-	}
-
-	var s strategy.Strategy
-	d := decoder{lines: map[string]int{}, spoiled: map[string]bool{}}
-	d.decode(root, "", reflect.ValueOf(&s).Elem())
-	if d.exhausted() {
-		return nil, strategy.Refuse([]domain.Problem{{Message: errTooBig.Error()}})
 	}
 	if s.ID = cmp.Or(s.ID, id); id != 0 && s.ID != id {
 		d.problem("id", "the file is for strategy %d, but it was sent to strategy %d", s.ID, id)
@@ -60,33 +49,92 @@ func Read(source io.Reader, id int64) (*strategy.Plan, error) {
 	return plan, err
 }
 
-func parse(data []byte) (*yaml.Node, error) {
+// decodeFile reads the fields, and leaves their problems with the decoder.
+func decodeFile(source io.Reader) (s strategy.Strategy, d *decoder, err error) {
+	text, err := readText(source)
+	if err != nil {
+		return s, nil, err
+	}
+	root, err := parse(text)
+	if err != nil {
+		return s, nil, err
+	}
+	d = &decoder{text: text, lines: map[string]int{}, spoiled: map[string]bool{}}
+	if d.decode(withoutAnnotations(root), "", reflect.ValueOf(&s).Elem()); d.exhausted() {
+		return s, nil, errTooBig
+	}
+	return s, d, nil
+}
+
+// readText gives the file as UTF-8, with one kind of line end.
+func readText(source io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(source, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxBytes {
+		return nil, domain.Errorf(domain.TooLarge, "too_large", "a strategy file may be at most %d MiB", MaxBytes>>20)
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, err
 	}
-	// YAML reads nearly all JSON, but not the \ud83c\udf81 that encoders write for an emoji.
-	if utf8.Valid(text) && json.Valid(text) {
-		return parseJSON(text)
+	if bytes.Contains(text, []byte("\r")) {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	var document, extra yaml.Node
-	documents := yaml.NewDecoder(bytes.NewReader(text))
-	if err := documents.Decode(&document); errors.Is(err, io.EOF) {
-		return nil, errors.New("the file is empty; expected a strategy with an id and awards")
-	} else if err != nil {
-		return nil, err
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, refuse(number, "the text is not UTF-8; it may be GBK, Windows-1252 or UTF-16 without a byte-order mark. Save the file as UTF-8")
+		}
 	}
-	if err := documents.Decode(&extra); !errors.Is(err, io.EOF) && (err != nil || extra.Content[0].Tag != "!!null") {
-		return nil, cmp.Or(err, errors.New("the file holds more than one document; expected one strategy"))
-	}
-	return document.Content[0], nil
+	return text, nil
 }
 
-func syntaxProblem(err error) domain.Problem {
-	problem := domain.Problem{Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-	if _, scanErr := fmt.Sscanf(problem.Message, "line %d:", &problem.Line); scanErr == nil {
-		_, problem.Message, _ = strings.Cut(problem.Message, ": ")
-		problem.Message = "not valid YAML or JSON: " + problem.Message
+// parse leaves JSON to a parser of its own. YAML reads nearly all of it, but not
+// the \ud83c\udf81 that encoders write for an emoji, and takes // for text.
+func parse(text []byte) (*yaml.Node, error) {
+	if !startsAsJSON.Match(text) {
+		return parseYAML(text)
 	}
-	return problem
+	strict, hadComments := strictJSON(text)
+	syntaxErr := checkJSON(strict)
+	if syntaxErr == nil {
+		return parseJSON(strict, maxNodes)
+	}
+	if !hadComments {
+		if root, err := parseYAML(text); err == nil {
+			return root, nil
+		}
+	}
+	return nil, syntaxErr
+}
+
+// withoutAnnotations drops the top-level fields that are not the strategy's own:
+// an editor's schema, and the pair that the API adds, so that what it gave can be
+// edited and sent back. A state on its own is refused, since it would do nothing.
+func withoutAnnotations(root *yaml.Node) *yaml.Node {
+	if root.Kind != yaml.MappingNode {
+		return root
+	}
+	pairs := slices.Collect(slices.Chunk(root.Content, 2))
+	has := func(key string) bool {
+		return slices.ContainsFunc(pairs, func(pair []*yaml.Node) bool { return pair[0].Value == key })
+	}
+	fromAPI := has("state") && has("version")
+	root.Content = slices.Concat(slices.DeleteFunc(pairs, func(pair []*yaml.Node) bool {
+		key := pair[0].Value
+		return key == "$schema" || fromAPI && (key == "state" || key == "version")
+	})...)
+	return root
+}
+
+// refuse is the error for a file that cannot be read on.
+func refuse(line int, format string, args ...any) error {
+	return strategy.Refuse([]domain.Problem{{Line: line, Message: fmt.Sprintf(format, args...)}})
+}
+
+// lineAt is the line of a byte, from 1.
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
 }
