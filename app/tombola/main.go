@@ -15,14 +15,15 @@ import (
 )
 
 type commands struct {
-	Serve  serve     `cmd:"" help:"Run the API, the console and the worker."`
-	Worker work      `cmd:"" help:"Run the background worker alone."`
-	Check  cli.Check `cmd:"" help:"List every problem of a strategy file."`
-	Apply  cli.Apply `cmd:"" help:"Save a strategy file and assemble it."`
-	Draw   cli.Draw  `cmd:"" help:"Draw for a player."`
-	Audit  cli.Audit `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`
+	Serve  serve      `cmd:"" help:"Run the API, the console and the worker."`
+	Worker work       `cmd:"" help:"Run the background worker alone."`
+	Check  cli.Check  `cmd:"" help:"List every problem of a strategy file."`
+	Apply  cli.Apply  `cmd:"" help:"Save a strategy file and assemble it."`
+	Draw   cli.Draw   `cmd:"" help:"Draw for a player."`
+	Audit  cli.Audit  `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`
+	Import importers  `cmd:"" help:"Bring strategies in from another raffle."`
+	Schema cli.Schema `cmd:"" help:"Print the JSON Schema of the strategy file, for editors."`
 	cli.ProofCommands
-	cli.ImportCommands
 	cli.CodeCommands
 
 	Version kong.VersionFlag `env:"-" help:"Show which build this is."`
