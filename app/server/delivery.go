@@ -1,6 +1,89 @@
 package server
 
-// Webhooks is how wins are announced.
-type Webhooks struct{}
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
 
-func (s *Server) wireDelivery() { s.wireDeadLetters() }
+	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/deadletter"
+	"github.com/tombola-engine/tombola/domain/delivery"
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/strategy"
+	"github.com/tombola-engine/tombola/infrastructure/webhook"
+	"github.com/tombola-engine/tombola/trigger/worker"
+)
+
+// Webhooks is how wins are announced. Every server and worker needs the same.
+type Webhooks struct {
+	AllowPrivateWebhooks bool          `help:"Let webhooks go to private and loopback addresses."`
+	WebhookSecret        []string      `placeholder:"SECRET" help:"Sign every webhook with this whsec_ secret, or with each of several. Default: one is made for each strategy."`
+	WebhookTimeout       time.Duration `placeholder:"TIME" help:"How long a receiver has to answer. Default: 10s."`
+	WebhookAttempts      int           `placeholder:"N" help:"Attempts at an event before it becomes a dead letter. Default: 30."`
+	WebhookBackoff       time.Duration `placeholder:"TIME" help:"The wait after the first failure; it doubles with each. Default: 1s."`
+	WebhookMaxBackoff    time.Duration `placeholder:"TIME" help:"The longest wait between attempts. Default: 10m."`
+}
+
+// Validate refuses settings under which no webhook could arrive.
+func (w Webhooks) Validate() error {
+	for _, wait := range []time.Duration{w.WebhookTimeout, w.WebhookBackoff, w.WebhookMaxBackoff} {
+		if wait < 0 || wait > 24*time.Hour {
+			return errors.New("--webhook-timeout, --webhook-backoff and --webhook-max-backoff must be above 0 and at most 24h")
+		}
+	}
+	if w.WebhookAttempts < 0 || w.WebhookAttempts > 1_000_000 {
+		return errors.New("--webhook-attempts must be from 1 to 1000000")
+	}
+	for _, secret := range w.WebhookSecret {
+		if err := webhook.CheckSecret(secret); err != nil {
+			return fmt.Errorf("--webhook-secret: %w", err)
+		}
+	}
+	return nil
+}
+
+func (w Webhooks) schedule() delivery.Schedule {
+	backoff := cmp.Or(w.WebhookBackoff, time.Second)
+	return delivery.Schedule{Attempts: cmp.Or(w.WebhookAttempts, 30), Backoff: backoff, MaxBackoff: cmp.Or(w.WebhookMaxBackoff, max(backoff, 10*time.Minute))}
+}
+
+func refusePrivateWebhook(plan *strategy.Plan) error {
+	if target := plan.Strategy.Webhook; target != "" && webhook.PlainlyPrivate(target) {
+		return strategy.Refuse([]domain.Problem{{Path: "webhook", Message: webhook.ErrPrivate.Error()}})
+	}
+	return nil
+}
+
+func init() {
+	replayers[delivery.WebhookLetter] = func(s *Server) deadletter.Handler { return s.newDesk().ReplayWebhook }
+	replayers[delivery.UnitLetter] = func(s *Server) deadletter.Handler { return s.newDesk().ReplayUnit }
+}
+
+// newDesk is for any feature that needs to know how far a win has come.
+func (s *Server) newDesk() *delivery.Desk {
+	return delivery.NewDesk(delivery.Ports{Store: s.sql, Engine: s.Engine, Codes: s.newCodes().Of})
+}
+
+func (s *Server) wireDelivery() {
+	config, desk := s.config.Webhooks, s.newDesk()
+	if !config.AllowPrivateWebhooks {
+		s.Engine.Catalog = raffle.Vetted(s.Engine.Catalog, refusePrivateWebhook)
+	}
+	sender := webhook.NewSender(cmp.Or(config.WebhookTimeout, 10*time.Second), config.AllowPrivateWebhooks)
+	s.onStop(sender.Close)
+	courier := delivery.NewCourier(delivery.Post{
+		Desk: desk, Outbox: s.sql, Sender: sender, Schedule: config.schedule(), Secrets: config.WebhookSecret,
+		Origin: s.sql.Name(), Attempted: s.metrics.WatchWebhooks(s.sql.Unsent),
+	})
+	s.onStop(courier.Close)
+	s.jobs = append(s.jobs,
+		worker.Job{Name: "webhooks", Every: delivery.DispatchEvery, Run: courier.Dispatch},
+		worker.Job{Name: "claims", Every: delivery.LapseEvery, Run: desk.FollowClaims},
+		worker.Job{Name: "lapses", Every: delivery.LapseEvery, Run: desk.LapseOverdue})
+	if !s.config.WorkerOnly {
+		s.api.ServeWins(desk)
+		s.api.ServeWebhooks(courier)
+	}
+	s.wireDeadLetters()
+}

@@ -132,7 +132,10 @@ func (e *Engine) publish(edit Edit, plan, previous *strategy.Plan) (int64, error
 	if err != nil {
 		return 0, err
 	}
-	return version.Number, edit.Publish(version, shelves)
+	if err := edit.Publish(version, shelves); err != nil {
+		return 0, err
+	}
+	return version.Number, handOver(edit, previous, plan)
 }
 
 var errDryRun = errors.New("dry run")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
@@ -37,7 +38,48 @@ type Edit interface {
 	// Publish makes a version and its shelves live. It follows Settle.
 	Publish(version strategy.Version, shelves []stock.Shelf) error
 	SetState(State) error
+	// Follow sets up the claims and the webhook of the draws from here on, which
+	// are none for a nil plan. It follows Settle.
+	Follow(*strategy.Plan) error
+	// VersionsWon lists the versions under which an award was won. It follows Settle.
+	VersionsWon(award int64) ([]int64, error)
+	// LockSKUs gives those of some SKUs that exist. Nothing else is locked after them.
+	LockSKUs(ids []string) (map[string]*inventory.SKU, error)
+	MoveUnits([]inventory.Move) error
 	Log(action string, changes []string) error
+}
+
+// Vetted is a catalog that neither saves nor assembles a plan that check refuses.
+// It is for what one server allows and another does not.
+func Vetted(catalog Catalog, check func(*strategy.Plan) error) Catalog {
+	return vettedCatalog{catalog, check}
+}
+
+type vettedCatalog struct {
+	Catalog
+	check func(*strategy.Plan) error
+}
+
+func (c vettedCatalog) Edit(ctx context.Context, id int64, change func(Edit) error) error {
+	return c.Catalog.Edit(ctx, id, func(edit Edit) error { return change(vettedEdit{edit, c.check}) })
+}
+
+type vettedEdit struct {
+	Edit
+	check func(*strategy.Plan) error
+}
+
+func (e vettedEdit) Save(plan *strategy.Plan) error { return e.vet(plan, e.Edit.Save) }
+
+func (e vettedEdit) Follow(plan *strategy.Plan) error { return e.vet(plan, e.Edit.Follow) }
+
+func (e vettedEdit) vet(plan *strategy.Plan, step func(*strategy.Plan) error) error {
+	if plan != nil {
+		if err := e.check(plan); err != nil {
+			return err
+		}
+	}
+	return step(plan)
 }
 
 // Saved is a strategy's rows, which may be ahead of its live version.

@@ -12,6 +12,7 @@ var errClosed = domain.Errorf(domain.Refused, string(Closed), "the strategy is c
 
 // SetState pauses, resumes or closes a strategy. Once it returns, no draw
 // commits under the old state, on any instance. Asking twice changes nothing.
+// Closing releases the frozen units that nobody won.
 func (e *Engine) SetState(ctx context.Context, id int64, state State) (saved Saved, err error) {
 	action := map[State]string{Open: "resume", Paused: "pause", Closed: "close"}[state]
 	err = e.Catalog.Edit(ctx, id, func(edit Edit) error {
@@ -28,6 +29,15 @@ func (e *Engine) SetState(ctx context.Context, id int64, state State) (saved Sav
 		saved.State = state
 		if err := edit.SetState(state); err != nil {
 			return err
+		}
+		if state == Closed {
+			last, err := livePlan(edit, saved.Head)
+			if err != nil {
+				return err
+			}
+			if err := handOver(edit, last, nil); err != nil {
+				return err
+			}
 		}
 		return edit.Log(action, []string{change})
 	})

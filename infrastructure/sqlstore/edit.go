@@ -8,13 +8,14 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // edit is one strategy inside a transaction. Locks are always taken in the
-// order flush row, head, shelves.
+// order flush row, head, shelves, SKUs.
 type edit struct {
 	store *Store
 	ctx   context.Context
@@ -116,6 +117,23 @@ func (e *edit) revise(set map[string]any) error {
 	now := time.Now().UnixMilli()
 	set["revision"] = gorm.Expr("CASE WHEN revision < ? THEN ? ELSE revision + 1 END", now, now)
 	return e.tx.Model(&headRow{}).Where("strategy_id = ?", e.id).Updates(set).Error
+}
+
+func (e *edit) VersionsWon(award int64) (versions []int64, err error) {
+	err = e.tx.Model(&tallyRow{}).Distinct("version").Where("strategy_id = ? AND award_id = ?", e.id, award).Order("version").Scan(&versions).Error
+	return versions, err
+}
+
+func (e *edit) LockSKUs(ids []string) (map[string]*inventory.SKU, error) {
+	book, err := e.store.openBook(e.ctx, e.tx, ids)
+	if err != nil {
+		return nil, err
+	}
+	return book.SKUs, nil
+}
+
+func (e *edit) MoveUnits(moves []inventory.Move) error {
+	return e.store.moveUnits(e.ctx, e.tx, moves...)
 }
 
 func (e *edit) Log(action string, changes []string) error {

@@ -1,0 +1,163 @@
+package delivery
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"time"
+
+	"github.com/tombola-engine/tombola/domain"
+)
+
+const (
+	// downAfter is how many different events must fail in a row before the
+	// receiver is blamed, and not they.
+	downAfter = 32
+	// maxPause bounds how long a receiver that is back goes unnoticed.
+	maxPause = 30 * time.Second
+	// overlap is how long a secret still signs after it is replaced.
+	overlap = 24 * time.Hour
+)
+
+// Receiver is the far end of one strategy's webhook.
+type Receiver struct {
+	URL string // of the live version; events wait while it is empty
+	Health
+
+	Secret, OldSecret string
+	OldSecretUntil    time.Time
+
+	// One courier at a time sends to a receiver. If two ever do, events arrive twice.
+	Holder    string
+	HeldUntil time.Time
+}
+
+// Health is how a receiver has been answering.
+type Health struct {
+	Failures    int // first attempts that failed since it last accepted an event
+	Pauses      int // since then
+	PausedUntil time.Time
+	LastError   string
+	// Hurry asks the store to make every waiting event due.
+	Hurry bool
+}
+
+// Down reports whether the receiver only gets a few events now and then, to see if it is back.
+func (h Health) Down() bool { return h.Failures >= downAfter }
+
+// after counts only first attempts, so that an event which always fails never
+// speaks against its receiver twice.
+func (h Health) after(attempts []Attempt) Health {
+	for _, attempt := range attempts {
+		if attempt.Failure == "" {
+			return Health{Hurry: h.Hurry || h.Down()}
+		}
+		if h.LastError = attempt.Failure; attempt.Event.Attempts == 0 {
+			h.Failures++
+		}
+	}
+	return h
+}
+
+// Aim points the receiver at the live version's URL. A new one starts with no past.
+func (r *Receiver) Aim(url string) {
+	if r.URL != url {
+		r.URL, r.Health = url, Health{Hurry: true}
+	}
+}
+
+// NewSecret makes a signing secret in the form of Standard Webhooks.
+func NewSecret() string {
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // documented never to fail
+	return "whsec_" + base64.StdEncoding.EncodeToString(key)
+}
+
+// Outbox keeps receivers and the events that wait for them.
+type Outbox interface {
+	// Receiver is zero for a strategy that has none.
+	Receiver(ctx context.Context, strategy int64) (Receiver, error)
+	// ChangeReceiver locks a receiver, making it with a new secret if there is
+	// none. An action is an admin's, and is logged.
+	ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*Receiver)) (Receiver, error)
+	// Callable lists the strategies with something to send, whose receiver is
+	// neither paused nor held.
+	Callable(ctx context.Context, now time.Time) ([]int64, error)
+	// Untried and DueAgain list the draws whose events wait, the longest first.
+	Untried(ctx context.Context, strategy int64, limit int) ([]int64, error)
+	DueAgain(ctx context.Context, strategy int64, now time.Time, limit int) ([]int64, error)
+}
+
+// WebhookStatus is how a strategy's webhook is doing.
+type WebhookStatus struct {
+	State       string    `json:"state" enum:"none,ok,failing,down" doc:"none: the live version has no webhook. down: events are held back, but for a few that try it."`
+	LastError   string    `json:"last_error,omitempty" doc:"Since the last event that it accepted."`
+	PausedUntil time.Time `json:"paused_until,omitzero" required:"false"`
+}
+
+func (r Receiver) status() WebhookStatus {
+	switch {
+	case r.URL == "":
+		return WebhookStatus{State: "none"}
+	case r.Down():
+		return WebhookStatus{"down", r.LastError, r.PausedUntil.UTC()}
+	case r.LastError != "":
+		return WebhookStatus{State: "failing", LastError: r.LastError}
+	}
+	return WebhookStatus{State: "ok"}
+}
+
+// Status tells how a strategy's receiver has been answering.
+func (c *Courier) Status(ctx context.Context, id int64) (WebhookStatus, error) {
+	if err := c.Desk.Engine.CheckExists(id); err != nil {
+		return WebhookStatus{}, err
+	}
+	receiver, err := c.Outbox.Receiver(ctx, id)
+	return receiver.status(), err
+}
+
+// Retry ends every wait of a strategy's receiver and its events.
+func (c *Courier) Retry(ctx context.Context, id int64) (WebhookStatus, error) {
+	receiver, err := c.changeReceiver(ctx, id, "retry webhook", func(r *Receiver) { r.Pauses, r.PausedUntil, r.Hurry = 0, time.Time{}, true })
+	return receiver.status(), err
+}
+
+func (c *Courier) changeReceiver(ctx context.Context, id int64, action string, change func(*Receiver)) (Receiver, error) {
+	if err := c.Desk.Engine.CheckExists(id); err != nil {
+		return Receiver{}, err
+	}
+	return c.Outbox.ChangeReceiver(ctx, id, action, change)
+}
+
+// WebhookSecret is what a receiver checks signatures with.
+type WebhookSecret struct {
+	Secret        string    `json:"secret"`
+	PreviousUntil time.Time `json:"previous_until,omitzero" required:"false" doc:"Until then, events are signed with the secret before it as well."`
+}
+
+// Secret gives a strategy's signing secret, after replacing it if rotate is set.
+func (c *Courier) Secret(ctx context.Context, id int64, rotate bool) (WebhookSecret, error) {
+	if len(c.Secrets) > 0 {
+		return WebhookSecret{}, domain.Errorf(domain.Refused, "secret_is_given", "this server signs with --webhook-secret; read or change the secret there")
+	}
+	now, action, change := c.Desk.now(), "", func(*Receiver) {}
+	if rotate {
+		action, change = "rotate webhook secret", func(r *Receiver) { r.Secret, r.OldSecret, r.OldSecretUntil = NewSecret(), r.Secret, now.Add(overlap) }
+	}
+	receiver, err := c.changeReceiver(ctx, id, action, change)
+	secret := WebhookSecret{Secret: receiver.Secret}
+	if now.Before(receiver.OldSecretUntil) {
+		secret.PreviousUntil = receiver.OldSecretUntil.UTC()
+	}
+	return secret, err
+}
+
+func (c *Courier) secretsOf(r Receiver) []string {
+	switch {
+	case len(c.Secrets) > 0:
+		return c.Secrets
+	case c.Desk.now().Before(r.OldSecretUntil):
+		return []string{r.Secret, r.OldSecret}
+	}
+	return []string{r.Secret}
+}

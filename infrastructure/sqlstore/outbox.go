@@ -1,0 +1,135 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/tombola-engine/tombola/domain/delivery"
+)
+
+type receiverRow struct {
+	StrategyID        int64 `gorm:"primaryKey;autoIncrement:false"`
+	URL               string
+	Secret, OldSecret string
+	OldSecretUntil    int64
+	Failures, Pauses  int
+	PausedUntil       int64
+	LastError         string
+	Holder            string
+	HeldUntil         int64
+}
+
+func (receiverRow) TableName() string { return "webhook_receiver" }
+
+func receiverOf(db *gorm.DB, strategy int64) (delivery.Receiver, error) {
+	var r receiverRow
+	err := db.Where("strategy_id = ?", strategy).Find(&r).Error
+	return delivery.Receiver{
+		URL: r.URL, Secret: r.Secret, OldSecret: r.OldSecret, OldSecretUntil: moment(r.OldSecretUntil), Holder: r.Holder, HeldUntil: moment(r.HeldUntil),
+		Health: delivery.Health{Failures: r.Failures, Pauses: r.Pauses, PausedUntil: moment(r.PausedUntil), LastError: r.LastError},
+	}, err
+}
+
+// Receiver is zero for a strategy that has none.
+func (s *Store) Receiver(ctx context.Context, strategy int64) (delivery.Receiver, error) {
+	return receiverOf(s.read.WithContext(ctx), strategy)
+}
+
+// ChangeReceiver locks a receiver, making it with a new secret if there is none.
+func (s *Store) ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*delivery.Receiver)) (r delivery.Receiver, err error) {
+	err = s.transact(ctx, func(tx *gorm.DB) error {
+		if r, err = changeReceiver(tx, strategy, change); err != nil || action == "" {
+			return err
+		}
+		return s.log(ctx, tx, strategy, action, nil)
+	})
+	return r, err
+}
+
+func changeReceiver(tx *gorm.DB, strategy int64, change func(*delivery.Receiver)) (delivery.Receiver, error) {
+	if err := insert(tx, []receiverRow{{StrategyID: strategy, Secret: delivery.NewSecret()}}, keepExisting("strategy_id")); err != nil {
+		return delivery.Receiver{}, err
+	}
+	r, err := receiverOf(tx, strategy)
+	if err != nil {
+		return r, err
+	}
+	if change(&r); r.Hurry {
+		r.Hurry = false
+		now := time.Now().UnixMilli()
+		if err := tx.Exec("UPDATE webhook_event SET due_at = ? WHERE strategy_id = ? AND due_at > ?", now, strategy, now).Error; err != nil {
+			return r, err
+		}
+	}
+	return r, tx.Select("*").Updates(&receiverRow{
+		strategy, r.URL, r.Secret, r.OldSecret, millis(r.OldSecretUntil),
+		r.Failures, r.Pauses, millis(r.PausedUntil), errorText(r.LastError), r.Holder, millis(r.HeldUntil),
+	}).Error
+}
+
+// Callable lists the strategies with something to send, whose receiver is neither paused nor held.
+func (s *Store) Callable(ctx context.Context, now time.Time) ([]int64, error) {
+	waiting, err := s.Behind(ctx, delivery.ForWebhook)
+	if err != nil {
+		return nil, err
+	}
+	due, err := new(query).sql("SELECT strategy_id FROM webhook_event"+s.dialect.using("webhook_event_due")+"GROUP BY strategy_id HAVING MIN(due_at)<=").
+		int(now.UnixMilli()).numbers(ctx, s.read)
+	if err != nil {
+		return nil, err
+	}
+	var callable []int64
+	for chunk := range slices.Chunk(append(waiting, due...), rowsPerInsert) {
+		some, err := new(query).sql("SELECT strategy_id FROM webhook_receiver WHERE strategy_id").inNumbers(chunk).
+			sql(" AND url<>'' AND paused_until<").int(now.UnixMilli()).sql(" AND held_until<").int(now.UnixMilli()).numbers(ctx, s.read)
+		if err != nil {
+			return nil, err
+		}
+		callable = append(callable, some...)
+	}
+	return callable, nil
+}
+
+// Untried lists the draws whose events have had no attempt, oldest first.
+func (s *Store) Untried(ctx context.Context, strategy int64, limit int) ([]int64, error) {
+	return s.eventsDue(ctx, strategy, 0, 0, limit)
+}
+
+// DueAgain lists the draws whose events have failed and waited, the longest due first.
+func (s *Store) DueAgain(ctx context.Context, strategy int64, now time.Time, limit int) ([]int64, error) {
+	return s.eventsDue(ctx, strategy, 1, now.UnixMilli(), limit)
+}
+
+func (s *Store) eventsDue(ctx context.Context, strategy, from, to int64, limit int) ([]int64, error) {
+	q := new(query).sql("SELECT draw_id FROM webhook_event" + s.dialect.using("webhook_event_due") + "WHERE strategy_id=").int(strategy)
+	if from == to {
+		q.sql(" AND due_at=").int(from).sql(" ORDER BY draw_id")
+	} else {
+		q.sql(" AND due_at BETWEEN ").int(from).sql(" AND ").int(to).sql(" ORDER BY due_at, draw_id")
+	}
+	return q.sql(" LIMIT ").int(int64(limit)).numbers(ctx, s.read)
+}
+
+// Unsent gives, for each strategy with a URL and events for it, about when the oldest
+// of their draws was made. A claim's event counts only once it has failed.
+func (s *Store) Unsent(ctx context.Context) (map[int64]time.Time, error) {
+	oldest := map[int64]time.Time{}
+	note := func(rows *sql.Rows) error {
+		var strategy, draw int64
+		err := rows.Scan(&strategy, &draw)
+		if known, found := oldest[strategy]; !found || timeOfID(draw).Before(known) {
+			oldest[strategy] = timeOfID(draw)
+		}
+		return err
+	}
+	next := "(SELECT n.id FROM draw n" + s.dialect.using("") + "WHERE n.strategy_id = c.strategy_id AND n.id > c.at_id ORDER BY n.id LIMIT 1)"
+	const aimed = " AND strategy_id IN (SELECT strategy_id FROM webhook_receiver WHERE url<>'')"
+	if err := s.behind("c.strategy_id, "+next, delivery.ForWebhook).sql(aimed).each(ctx, s.read, note); err != nil {
+		return nil, err
+	}
+	return oldest, new(query).sql("SELECT strategy_id, MIN(draw_id) FROM webhook_event WHERE attempts>0"+aimed+" GROUP BY strategy_id").each(ctx, s.read, note)
+}
