@@ -141,3 +141,11 @@ func (w *bundleWriter) end(trailer Trailer) error {
 	w.add(trailer)
 	return w.flush()
 }
+
+// TrailerIn finds the trailer in the last bytes of a bundle.
+func TrailerIn(tail []byte) (trailer Trailer, found bool) {
+	tail = bytes.TrimSpace(tail)
+	line := tail[bytes.LastIndexByte(tail, '\n')+1:]
+	err := json.Unmarshal(line, &trailer)
+	return trailer, err == nil && trailer.End && checksumHolds(line)
+}

@@ -63,7 +63,7 @@ func (p *Prover) WriteCSV(ctx context.Context, out io.Writer, id int64, filter F
 func csvRow(r *raffle.Record, zone *time.Location) []string {
 	return []string{
 		asText(strconv.FormatInt(r.ID, 10)), r.At.In(zone).Format("2006-01-02T15:04:05.000Z07:00"), asText(r.User), numberCell(r.Number),
-		asText(r.RequestID), numberCell(r.Version), numberCell(r.Award), asText(r.Title), asText(r.Value), amountOf(r), numberCell(r.Slot),
+		asText(r.RequestID), numberCell(r.Version), numberCell(r.Award), asText(r.Title), asText(r.Value), amountIn(r).String(), numberCell(r.Slot),
 		asText(r.Path), asText(r.Attributes),
 	}
 }

@@ -80,7 +80,7 @@ func (p *Prover) Explain(ctx context.Context, id, drawID int64, lang odds.Lang) 
 	}
 	e := Explanation{
 		DrawID: record.ID, UserID: record.User, Number: record.Number, Version: record.Version, CreatedAt: record.At.UTC(),
-		AwardID: idOrNull(record.Award), AwardTitle: record.Title, Amount: amountOf(&record), Slot: record.Slot,
+		AwardID: idOrNull(record.Award), AwardTitle: record.Title, Amount: amountIn(&record).String(), Slot: record.Slot,
 	}
 	_ = json.Unmarshal([]byte(parts[0].Attributes), &e.Attributes) // none were sent, or the replay shows the damage
 	var r replay

@@ -13,6 +13,15 @@ import (
 type replay struct {
 	record  *raffle.Record
 	outcome strategy.Outcome
+	denials []denial // that the last record claimed
+}
+
+// denial is a record's word that a prize could not be had.
+type denial struct {
+	prize    *strategy.Prize
+	reason   strategy.Reason
+	withheld int64           // when sold out
+	most     strategy.Amount // when over budget
 }
 
 // claimed is what the record says of the step that is being decided.
@@ -20,21 +29,26 @@ func (r *replay) claimed() strategy.Reason {
 	return strategy.ReasonAt(r.record.Path, len(r.outcome.Path))
 }
 
-func (r *replay) Take(*strategy.Prize, int64) (int64, error) {
+func (r *replay) Take(prize *strategy.Prize, withheld int64) (int64, error) {
 	if r.claimed() == strategy.SoldOut {
+		r.denials = append(r.denials, denial{prize: prize, reason: strategy.SoldOut, withheld: withheld})
 		return 0, nil
 	}
 	return max(r.record.Slot, 1), nil
 }
 
-func (r *replay) Affords(*strategy.Prize, strategy.Amount) bool {
-	return r.claimed() != strategy.OverBudget
+func (r *replay) Affords(prize *strategy.Prize, most strategy.Amount) bool {
+	if r.claimed() == strategy.OverBudget {
+		r.denials = append(r.denials, denial{prize: prize, reason: strategy.OverBudget, most: most})
+		return false
+	}
+	return true
 }
 
 // play counts the draw against the player, and says how the record differs from
 // what the rules give. That is empty when it does not.
 func (r *replay) play(plan *strategy.Plan, player *strategy.Player, record *raffle.Record, attributes map[string]any) string {
-	r.record = record
+	r.record, r.denials = record, r.denials[:0]
 	turn := strategy.Turn{User: record.User, Player: player, At: record.At, Attributes: attributes}
 	_ = plan.Play(turn, r, &r.outcome) // only a supply can fail a draw, and this one never does
 	due := raffle.NewRecord(plan, turn, &r.outcome)
@@ -42,7 +56,7 @@ func (r *replay) play(plan *strategy.Plan, player *strategy.Player, record *raff
 		differs("number", record.Number, due.Number), differs("pool", record.Pool, due.Pool), differs("pick", record.Picked, due.Picked),
 		differs("award", record.Award, due.Award), differs("rule path", record.Path, due.Path), differs("slot", record.Slot, due.Slot),
 		differs("position", record.Position, due.Position), differs("title", record.Title, due.Title), differs("value", record.Value, due.Value),
-		differs("amount", amountOf(record), amountOf(&due)))
+		differs("amount", amountIn(record), amountIn(&due)))
 }
 
 func differs[T comparable](field string, recorded, due T) string {
@@ -52,10 +66,22 @@ func differs[T comparable](field string, recorded, due T) string {
 	return fmt.Sprintf("its %s is %.300q, but the rules and the secret give %q", field, fmt.Sprint(recorded), fmt.Sprint(due))
 }
 
-// amountOf is empty for a draw that paid no amount.
-func amountOf(record *raffle.Record) string {
+// payment is a record's amount in a form that can be compared.
+type payment struct {
+	amount strategy.Amount
+	paid   bool
+}
+
+func amountIn(record *raffle.Record) payment {
 	if record.Amount == nil {
+		return payment{}
+	}
+	return payment{*record.Amount, true}
+}
+
+func (p payment) String() string {
+	if !p.paid {
 		return ""
 	}
-	return record.Amount.String()
+	return p.amount.String()
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"sync"
 	"time"
@@ -34,14 +35,21 @@ const (
 	reportEvery = 1 << 12
 )
 
-// Scenario is the crowd that a strategy meets. The players take turns, and
-// their draws are spread evenly over the days.
+// How the next player is chosen.
+const (
+	InTurn   = "turns"  // everybody draws equally often
+	AtRandom = "random" // some draw more than others, and reach locks sooner
+)
+
+// Scenario is the crowd that a strategy meets. Its draws are spread evenly over the days.
 type Scenario struct {
 	Players    int64          `json:"players"`
 	Draws      int64          `json:"draws" doc:"Asked for in one run, by all players together."`
 	Days       float64        `json:"days"`
 	Seed       int64          `json:"seed"`
 	Runs       int64          `json:"runs"`
+	Arrival    string         `json:"arrival" enum:"turns,random"`
+	PerVisit   int64          `json:"per_visit" doc:"Draws in a row by one player."`
 	Attributes map[string]any `json:"attributes,omitempty" doc:"What every draw carries."`
 }
 
@@ -62,7 +70,11 @@ func (s Scenario) check() error {
 	if !(s.Days >= 0 && s.Days <= MaxDays) {
 		return domain.Invalidf("days is %g; expected up to %d", s.Days, MaxDays)
 	}
-	return cmp.Or(within("players", s.Players, MaxPlayers), within("draws", s.Draws, MaxDraws), within("runs", s.Runs, MaxRuns))
+	if s.Arrival != InTurn && s.Arrival != AtRandom {
+		return domain.Invalidf("arrival is %q; expected %s or %s", s.Arrival, InTurn, AtRandom)
+	}
+	return cmp.Or(within("players", s.Players, MaxPlayers), within("draws", s.Draws, MaxDraws), within("runs", s.Runs, MaxRuns),
+		within("draws per visit", s.PerVisit, MaxDraws))
 }
 
 // period is the simulated time. Without days it is the strategy's own, or one day.
@@ -98,7 +110,7 @@ func Run(ctx context.Context, plan *strategy.Plan, scenario Scenario, options Op
 	if err := scenario.check(); err != nil {
 		return Forecast{}, err
 	}
-	s := &simulator{Scenario: scenario, Options: options, plan: plan, users: make([]string, min(scenario.Players, scenario.Draws))}
+	s := &simulator{Scenario: scenario, Options: options, plan: plan, users: make([]string, scenario.Players)}
 	s.start, s.span = scenario.period(plan)
 	s.Days = float64(s.span) / float64(day)
 	for i := range s.users {
@@ -154,11 +166,12 @@ func (s *simulator) play(ctx context.Context, number int) (run, error) {
 	secret := sha256.Sum256(fmt.Appendf(nil, "simulation:%d:%d", s.Seed, number))
 	plan := s.plan.WithSecret(secret[:])
 	supply := &budgeted{Supply: odds.FullSupply(plan)}
+	crowd := rand.New(rand.NewPCG(uint64(s.Seed), 0)) // the same in every run, so that only luck differs
 	players := make([]strategy.Player, len(s.users))
 	r := run{prizes: make([]prizeRun, len(plan.Prizes))}
 	start, gap := s.start.UnixMilli(), float64(s.span.Milliseconds())/float64(s.Draws)
 	var outcome strategy.Outcome
-	var drawn int64
+	var drawn, who int64
 	for point := range points {
 		for until := (s.Draws*int64(point+1) + points - 1) / points; drawn < until; drawn++ {
 			if (drawn+1)%reportEvery == 0 {
@@ -166,7 +179,11 @@ func (s *simulator) play(ctx context.Context, number int) (run, error) {
 					return run{}, ctx.Err()
 				}
 			}
-			who := drawn % int64(len(players))
+			if drawn%s.PerVisit == 0 {
+				if who = drawn / s.PerVisit % s.Players; s.Arrival == AtRandom {
+					who = crowd.Int64N(s.Players)
+				}
+			}
 			turn := strategy.Turn{User: s.users[who], Player: &players[who], At: time.UnixMilli(start + int64(gap*float64(drawn))), Attributes: s.Attributes}
 			if plan.Ended(turn.At) || plan.FreeDraws(turn.Player, turn.At) == 0 {
 				r.refused++

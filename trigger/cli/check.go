@@ -3,9 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
+
+	"github.com/tombola-engine/tombola/domain/odds"
 )
 
-// Check lists every problem of a strategy file.
+// Check lists every problem of a strategy file, or else its odds.
 type Check struct {
 	File string `arg:"" help:"A strategy file, YAML or JSON; - is standard input."`
 	Output
@@ -17,11 +19,62 @@ func (c *Check) Run(t *Terminal) error {
 	if err != nil {
 		return err
 	}
+	table, err := odds.TableOf(plan)
+	if err != nil {
+		return err
+	}
 	result := struct {
-		Valid bool  `json:"valid"`
-		ID    int64 `json:"id"`
-	}{true, plan.Strategy.ID}
+		Valid bool       `json:"valid"`
+		ID    int64      `json:"id"`
+		Odds  odds.Table `json:"odds"`
+	}{true, plan.Strategy.ID, table}
 	return c.show(t, result, func(w io.Writer) {
 		fmt.Fprintf(w, "Strategy %d is valid: %d awards.\n", plan.Strategy.ID, len(plan.Prizes))
+		writeOdds(w, table, len(plan.Prizes))
 	})
+}
+
+// writeOdds gives each stage a column, a few to a block so that lines stay
+// short. Titles come last, since wide characters would break the columns.
+func writeOdds(w io.Writer, table odds.Table, awards int) {
+	for _, block := range blocksOf(table.Stages) {
+		fmt.Fprint(w, "\nAWARD\t")
+		rows := awards
+		for _, stage := range block {
+			fmt.Fprint(w, stage.Label, "\t")
+			rows = max(rows, len(stage.Awards))
+		}
+		fmt.Fprintln(w, "TITLE")
+		for row := range rows {
+			outcome := odds.Chance{Title: "no win"}
+			if row < awards {
+				outcome = block[0].Awards[row]
+			}
+			fmt.Fprint(w, orDash(outcome.AwardID), "\t")
+			for _, stage := range block {
+				chance := 0.0
+				if row < len(stage.Awards) {
+					chance = stage.Awards[row].Chance
+				}
+				fmt.Fprint(w, odds.Percent(chance), "\t")
+			}
+			fmt.Fprintln(w, plain(outcome.Title))
+		}
+	}
+	if table.Truncated {
+		fmt.Fprintln(w, "\nThe strategy has more stages than are listed.")
+	}
+	fmt.Fprintln(w, "\nThese odds hold while stock and budget last, before the blacklist, caps and pity.")
+}
+
+func blocksOf(stages []odds.Stage) (blocks [][]odds.Stage) {
+	const room = 90
+	used := room
+	for _, stage := range stages {
+		if used += len(stage.Label) + 2; used > room {
+			blocks, used = append(blocks, nil), len(stage.Label)+2
+		}
+		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], stage)
+	}
+	return blocks
 }

@@ -25,12 +25,6 @@ type Checked struct {
 	Odds     odds.Table        `json:"odds"`
 }
 
-// Check works out what the check route and command both show.
-func Check(plan *strategy.Plan, lang odds.Lang) (Checked, error) {
-	table, err := odds.TableOf(plan)
-	return Checked{Valid: true, ID: plan.Strategy.ID, Strategy: plan.Strategy, Odds: table.In(lang)}, err
-}
-
 // LangQuery chooses the language of sentences.
 type LangQuery struct {
 	Lang odds.Lang `query:"lang" enum:"en,zh" default:"en"`
@@ -78,7 +72,8 @@ func (a *API) ServeProof(prover *proof.Prover) {
 			if err != nil {
 				return nil, err
 			}
-			return replyWith(Check(plan, in.Lang))
+			table, err := odds.TableOf(plan)
+			return replyWith(Checked{Valid: true, ID: in.ID, Strategy: plan.Strategy, Odds: table.In(in.Lang)}, err)
 		}, a.takesFile)
 	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/draws/{draw_id}/explanation", "explainDraw", "Why a draw went as it did"},
 		func(ctx context.Context, in *explanationInput) (*reply[proof.Explanation], error) {
@@ -88,7 +83,7 @@ func (a *API) ServeProof(prover *proof.Prover) {
 		func(ctx context.Context, in *VersionPath) (*reply[odds.Observed], error) {
 			return replyWith(prover.Observe(ctx, in.ID, in.Version))
 		})
-	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/versions/{version}/commitment", "getCommitment", "A version's hashes, and its secret once it has ended"},
+	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/versions/{version}/commitment", "getCommitment", "A version's hashes, and its secret once it has ended"},
 		func(ctx context.Context, in *VersionPath) (*reply[proof.Commitment], error) {
 			return replyWith(prover.Commitment(ctx, in.ID, in.Version))
 		})

@@ -25,12 +25,14 @@ type simulateInput struct {
 	Days       float64 `query:"days" minimum:"0" doc:"Default: from starts_at to ends_at, or 1."`
 	Seed       int64   `query:"seed" default:"1"`
 	Runs       int64   `query:"runs" default:"10" minimum:"1" maximum:"1000"`
+	Arrival    string  `query:"arrival" enum:"turns,random" default:"turns" doc:"How the next player is chosen."`
+	PerVisit   int64   `query:"per_visit" default:"1" minimum:"1" doc:"Draws in a row by one player."`
 	Attributes string  `query:"attributes" maxLength:"4096" doc:"The JSON object that every draw carries."`
 	RawBody    []byte  `contentType:"application/yaml"`
 }
 
 func (in *simulateInput) scenario() (simulation.Scenario, error) {
-	scenario := simulation.Scenario{Players: in.Players, Draws: in.Draws, Days: in.Days, Seed: in.Seed, Runs: in.Runs}
+	scenario := simulation.Scenario{Players: in.Players, Draws: in.Draws, Days: in.Days, Seed: in.Seed, Runs: in.Runs, Arrival: in.Arrival, PerVisit: in.PerVisit}
 	if in.Draws*in.Runs > maxSimulatedDraws {
 		return scenario, domain.Invalidf("draws times runs is %d; the server plays at most %d, and `tombola simulate` any number", in.Draws*in.Runs, maxSimulatedDraws)
 	}
