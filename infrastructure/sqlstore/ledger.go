@@ -54,13 +54,14 @@ func skusAfter(ctx context.Context, db *gorm.DB, prefix, after string, limit int
 	return q.sql(" ORDER BY sku LIMIT ").int(int64(limit)).skus(ctx, db)
 }
 
-// Ledger lists a SKU's lines from beyond a number, up or down.
+// Ledger lists a SKU's lines from beyond a number, up or down. With sku in the
+// ORDER BY as well, MariaDB would sort the whole ledger for each page.
 func (i *Inventory) Ledger(ctx context.Context, sku string, from int64, newestFirst bool, limit int) ([]inventory.Entry, error) {
 	q := new(query).sql("SELECT " + entryColumns + " FROM " + i.store.dialect.byPrimaryKey("sku_ledger") + "WHERE sku=").bind(sku)
 	if newestFirst {
-		q.sql(" AND number<").int(from).sql(" ORDER BY sku DESC, number DESC")
+		q.sql(" AND number<").int(from).sql(" ORDER BY number DESC")
 	} else {
-		q.sql(" AND number>").int(from).sql(" ORDER BY sku, number")
+		q.sql(" AND number>").int(from).sql(" ORDER BY number")
 	}
 	entries := []inventory.Entry{}
 	err := q.sql(" LIMIT ").int(int64(limit)).each(ctx, i.store.read, func(rows *sql.Rows) error {
