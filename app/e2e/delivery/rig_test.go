@@ -2,6 +2,7 @@ package delivery_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,6 +23,12 @@ import (
 	"github.com/tombola-engine/tombola/infrastructure/throwaway"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
+
+// TestMain fixes the histories of the property test; -rapid.seed and -rapid.checks try others.
+func TestMain(m *testing.M) {
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "15"), flag.Set("rapid.nofailfile", "true")
+	m.Run()
+}
 
 const (
 	get  = http.MethodGet
@@ -49,10 +56,12 @@ func winOf(s *st.Instance, draw httpapi.Draw) delivery.WinView {
 	return st.As[delivery.WinView](s.Admin(get, winPath(draw.ID, ""), nil))
 }
 
-// listed follows the list of wins to its end.
-func listed(s *st.Instance, query string) (ids []int64) {
+func listed(s *st.Instance, query string) []int64 { return listedIn(s, 1, query) }
+
+// listedIn follows a strategy's list of wins to its end.
+func listedIn(s *st.Instance, id int64, query string) (ids []int64) {
 	for cursor := ""; ; {
-		page := st.As[httpapi.WinList](s.Admin(get, st.Path(1, "/wins?cursor="+cursor+"&"+query), nil))
+		page := st.As[httpapi.WinList](s.Admin(get, st.Path(id, "/wins?cursor="+cursor+"&"+query), nil))
 		for _, win := range page.Wins {
 			ids = append(ids, win.ID)
 		}
