@@ -162,11 +162,10 @@ func (e *Engine) confirmRefusal(seen *Live, refusal error) error {
 func (e *Engine) afterFailedCommit(hand *hand, err error) error {
 	conflict, lost := errors.AsType[*Conflict](err)
 	if !lost {
-		// Unless it never left the queue, the commit may yet land: the slots stay
-		// locked, and the sweep frees those that get no record.
-		if errors.Is(err, domain.ErrOverloaded) {
-			hand.putBack(nil)
-		}
+		// The commit may yet land, and then the unique key keeps its slots from going
+		// twice. Left locked, they would tell this player's retry that it is sold out.
+		hand.putBack(nil)
+		e.newcomers.learn(false) // while SQL is down, draws should fail before they take
 		return err
 	}
 	hand.putBack(conflict.LostParts)

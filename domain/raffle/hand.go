@@ -18,7 +18,7 @@ type hand struct {
 }
 
 func newHand(keeper *stock.Keeper, live *Live, player PlayerKey, lastID int64) *hand {
-	commit := Commit{PlayerKey: player, Revision: live.Revision, LastID: lastID, SpentAtMost: math.MaxInt64}
+	commit := Commit{PlayerKey: player, Revision: live.Revision, LastID: lastID, Budgeted: live.Plan.Budget != nil, SpentAtMost: math.MaxInt64}
 	return &hand{Commit: commit, keeper: keeper, live: live}
 }
 
@@ -39,8 +39,8 @@ func (h *hand) Affords(_ *strategy.Prize, most strategy.Amount) bool {
 
 func (h *hand) add(record Record) {
 	h.Records = append(h.Records, record)
-	if record.Amount != nil && h.live.Plan.Budget != nil {
-		h.Budgeted, h.SpentAtMost = true, min(h.SpentAtMost, h.asked)
+	if record.Amount != nil && h.Budgeted {
+		h.SpentAtMost = min(h.SpentAtMost, h.asked)
 		h.Pays += *record.Amount
 	}
 }

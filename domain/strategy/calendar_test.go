@@ -108,7 +108,8 @@ func TestARestockIsSpreadOverTheTimeThatIsLeft(t *testing.T) {
 	unchanged := follow(follow(r.plan, 24), 24)
 	assert.EqualValues(t, 12, released(unchanged, r.now), "assembling again releases nothing")
 	restocked := follow(unchanged, 1012)
-	assert.EqualValues(t, 13, released(restocked, r.now))
+	assert.EqualValues(t, 12, released(restocked, r.now), "nor does an edit")
+	assert.EqualValues(t, 13, released(restocked, r.now.Add(45*time.Second)))
 	assert.EqualValues(t, 1012, released(restocked, restocked.EndsAt.Add(-time.Millisecond)))
 }
 

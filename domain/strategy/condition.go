@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func compileCondition(source string) (*condition, error) {
 	}
 	if err == nil {
 		program, err = expr.Compile(source, expr.Env(&facts{}), expr.Patch(strictness{}),
-			expr.Function("present", present), expr.Function("alike", alike), expr.Function("among", among))
+			expr.Function("present", present), expr.Function("alike", alike), expr.Function("among", among), expr.Function("remainder", remainder))
 	}
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		err = fmt.Errorf("%s at column %d", located.Message, located.Column+1)
@@ -129,7 +130,8 @@ func (v *vocabulary) Visit(node *ast.Node) {
 		allowed = !n.Optional
 	case *ast.BinaryNode:
 		_, literal := n.Right.(*ast.StringNode)
-		allowed = n.Operator != ".." && n.Operator != "??" && (n.Operator != "matches" || literal)
+		allowed = n.Operator != ".." && n.Operator != "??" && (n.Operator != "matches" || literal) &&
+			(n.Operator != "in" || n.Right.String() != "attributes")
 	case *ast.BuiltinNode:
 		allowed = slices.Contains(allowedFunctions, n.Name)
 	default:
@@ -160,6 +162,8 @@ func (strictness) Visit(node *ast.Node) {
 			ast.Patch(node, call("alike", n.Left, n.Right))
 		case "!=":
 			ast.Patch(node, &ast.UnaryNode{Operator: "not", Node: call("alike", n.Left, n.Right)})
+		case "%":
+			ast.Patch(node, call("remainder", n.Left, n.Right))
 		case "in":
 			ast.Patch(node, call("among", n.Left, n.Right))
 		}
@@ -199,9 +203,26 @@ func among(values ...any) (any, error) {
 	return false, mismatch
 }
 
+// remainder stands in for %, which takes no float, while every number in JSON is one.
+func remainder(values ...any) (any, error) {
+	dividend, isNumber := asJSON(values[0]).(float64)
+	divisor, _ := asJSON(values[1]).(float64)
+	if !isNumber || divisor == 0 {
+		return nil, errUndecided
+	}
+	return math.Mod(dividend, divisor), nil
+}
+
 func asJSON(value any) any {
-	if whole, ok := value.(int); ok {
-		return float64(whole)
+	switch value := value.(type) {
+	case int:
+		return float64(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = asJSON(item)
+		}
+		return list
 	}
 	return value
 }

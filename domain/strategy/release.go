@@ -74,7 +74,11 @@ func (p *Plan) pacesAfter(previous *Plan, won map[int64]int64, now time.Time) ma
 		case *old.Stock == *prize.Stock && previous.StartsAt.Equal(p.StartsAt) && previous.EndsAt.Equal(p.EndsAt):
 			paces[prize.ID] = old.Pace
 		default:
-			paces[prize.ID] = Pace{From: from, Base: max(*old.Stock-previous.Withheld(old, now), won[prize.ID])}
+			pace := Pace{From: from, Base: max(*old.Stock-previous.Withheld(old, now), won[prize.ID])}
+			if units := *prize.Stock - pace.Base; prize.Release == ReleaseEven && pace.Base > 0 && units > 0 {
+				pace.From += max(p.EndsAt.UnixMilli()-from, 0) / (units + 1) // or each edit would release one at once
+			}
+			paces[prize.ID] = pace
 		}
 	}
 	return paces

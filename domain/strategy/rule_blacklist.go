@@ -46,7 +46,9 @@ func partsUsers(r rune) bool { return r == ',' || r == '，' || r == '、' || r 
 
 // mayPartUsers tells what could stand either inside an id or around one. Taking
 // it the wrong way would let listed players through unnoticed.
-func mayPartUsers(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`;；"“”‘’`, r) }
+func mayPartUsers(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune(`;；"“”‘’`, r)
+}
 
 // parseUsers reads ids between commas or on lines of their own. An id in double
 // quotes may hold anything.

@@ -168,6 +168,8 @@ func TestConditions(t *testing.T) {
 		{`attributes.vip or attributes.level > 5`, []string{`{"vip":true}`, `{"vip":false,"level":6}`}, []string{`{"vip":false}`, `{}`}},
 		{`attributes.order.total * 2 > 99`, []string{`{"order":{"total":50}}`}, []string{`{"order":{}}`, `{"order":5}`, `{}`}},
 		{`not (attributes.mail endsWith "@spam.example")`, []string{`{"mail":"a@b.example"}`}, []string{`{"mail":"a@spam.example"}`, `{"mail":1}`, `{}`}},
+		{`attributes.n % 10 == 0 and player.draws % 2 == 0`, []string{`{"n":20}`}, []string{`{"n":21}`, `{"n":"20"}`, `{}`}},
+		{`attributes.pair != [1, 2]`, []string{`{"pair":[2,1]}`}, []string{`{"pair":[1,2]}`, `{"pair":1}`, `{}`}},
 		{`1 < attributes.level < 4`, []string{`{"level":2}`}, []string{`{"level":4}`, `{}`}},
 		{`time.hour == 20 and time.weekday == 1 and user_id startsWith "p" and player.wins == 0`, []string{``}, nil},
 		{`time.hour == 12 or player.draws > 0 or player.draws_today > 0`, nil, []string{``}},
@@ -197,7 +199,7 @@ func TestUnboundedOrMeaninglessConditionsAreRefused(t *testing.T) {
 	for _, condition := range []string{
 		``, `attributes.level >=`, `level > 3`, `player.drwas > 1`, `player.draws + 1`, `player.draws == "1"`,
 		`len(1..1000000000) > 0`, `all(attributes.list, # > 0)`, `repeat("x", 999999999) == ""`, `now().Year() > 1`,
-		`attributes.level ?? true`, `attributes.level == nil`, `"x" matches attributes.pattern`, `let x = 1; x > 0`,
+		`attributes.level ?? true`, `attributes.level == nil`, `"x" matches attributes.pattern`, `let x = 1; x > 0`, `"n" in attributes`,
 		strings.Repeat("1+", 600) + "1 > 0",
 	} {
 		_, err := strategyfile.Read(strings.NewReader(guardedBy("rule_expr", condition, "")), 1)

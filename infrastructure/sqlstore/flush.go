@@ -165,7 +165,7 @@ func refreshSurplus(tx *gorm.DB, strategy int64) error {
 // Unflushed costs one index probe a strategy.
 func (s *Store) Unflushed(ctx context.Context) (map[int64]time.Time, error) {
 	q := new(query).sql("SELECT f.strategy_id, f.flushed_id FROM strategy_flush f WHERE f.flushed_id < (SELECT d.id FROM draw d" + s.dialect.using("") +
-		"WHERE d.strategy_id = f.strategy_id ORDER BY d.id DESC LIMIT 1)")
+		"WHERE d.strategy_id = f.strategy_id ORDER BY d.strategy_id DESC, d.id DESC LIMIT 1)")
 	var behind []flushRow
 	err := q.each(ctx, s.read, func(rows *sql.Rows) error {
 		var row flushRow

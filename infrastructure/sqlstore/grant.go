@@ -59,7 +59,7 @@ func (s *Store) readGrants(ctx context.Context, calls []*batch.Call[raffle.Playe
 		players[i] = call.In
 	}
 	granted := map[raffle.PlayerKey]int64{}
-	q := new(query).sql("SELECT strategy_id, user_id, draws FROM player_grant WHERE ").anyPlayer("", players, "")
+	q := s.anyPlayer("SELECT strategy_id, user_id, draws FROM player_grant WHERE ", "", players, "")
 	err := q.each(ctx, s.drawRead, func(rows *sql.Rows) error {
 		var player raffle.PlayerKey
 		var draws int64

@@ -24,7 +24,11 @@ func (s *idSource) next(count int, above int64) int64 {
 	fresh := (time.Now().UnixMilli()-idEpoch)<<idTimeShift + rand.Int64N(1<<(idTimeShift-1))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	first := max(fresh, s.last+1, above+1)
+	first := max(fresh, s.last+1)
+	if above >= max(fresh, s.last) {
+		// Another clock is ahead. Every instance that it pushes must land somewhere else.
+		first = above + 1 + rand.Int64N(1<<18)
+	}
 	s.last = first + int64(count) - 1
 	return first
 }

@@ -58,11 +58,13 @@ type latestDraw struct {
 // one probe for a new player and three for any other, however long their past.
 func (s *Store) latestDraws(ctx context.Context, players []raffle.PlayerKey) (map[raffle.PlayerKey]latestDraw, error) {
 	byNumber := s.dialect.using("draw_number")
-	q := new(query).sql("SELECT d.strategy_id, d.user_id, d.id, d.number, d.player FROM draw f" + byNumber +
-		s.dialect.join + "draw d" + s.dialect.using("") + "ON d.strategy_id=f.strategy_id AND d.id=(SELECT l.id FROM draw l" + byNumber +
-		"WHERE l.strategy_id=f.strategy_id AND l.user_id=f.user_id ORDER BY l.number DESC LIMIT 1) WHERE ")
+	// MySQL sorts the player's whole past unless the order names every column of the index.
+	q := s.anyPlayer("SELECT d.strategy_id, d.user_id, d.id, d.number, d.player FROM draw f"+byNumber+
+		s.dialect.join+"draw d"+s.dialect.using("")+"ON d.strategy_id=f.strategy_id AND d.id=(SELECT l.id FROM draw l"+byNumber+
+		"WHERE l.strategy_id=f.strategy_id AND l.user_id=f.user_id ORDER BY l.strategy_id DESC, l.user_id DESC, l.number DESC LIMIT 1) WHERE ",
+		"f.", players, " AND f.number=1")
 	latest := map[raffle.PlayerKey]latestDraw{}
-	err := q.anyPlayer("f.", players, " AND f.number=1").each(ctx, s.drawRead, func(rows *sql.Rows) error {
+	err := q.each(ctx, s.drawRead, func(rows *sql.Rows) error {
 		var player raffle.PlayerKey
 		var last latestDraw
 		err := rows.Scan(&player.Strategy, &player.User, &last.id, &last.number, &last.player)
@@ -73,10 +75,9 @@ func (s *Store) latestDraws(ctx context.Context, players []raffle.PlayerKey) (ma
 }
 
 func (s *Store) answers(ctx context.Context, requests []loadKey) (map[loadKey][]raffle.Record, error) {
-	q := s.selectRecords("draw_request")
-	for i, request := range requests {
-		q.sep(i, " OR ").sql("(strategy_id=").int(request.Strategy).sql(" AND user_id=").bind(request.User).sql(" AND request_id=").bind(request.requestID).sql(")")
-	}
+	q := anyOf(s, string(s.selectRecords("draw_request").text), requests, func(q *query, request loadKey) {
+		q.sql("strategy_id=").int(request.Strategy).sql(" AND user_id=").bind(request.User).sql(" AND request_id=").bind(request.requestID)
+	})
 	records, err := q.records(ctx, s.drawRead)
 	slices.SortFunc(records, func(a, b raffle.Record) int { return cmp.Compare(a.Part, b.Part) })
 	answers := map[loadKey][]raffle.Record{}

@@ -62,16 +62,39 @@ func (q *query) each(ctx context.Context, db *gorm.DB, scan func(*sql.Rows) erro
 	return rows.Err()
 }
 
-// anyPlayer matches some players in a table with the given prefix, such as "d.".
-// more is added to the condition of each strategy.
-func (q *query) anyPlayer(prefix string, players []raffle.PlayerKey, more string) *query {
-	slices.SortStableFunc(players, func(a, b raffle.PlayerKey) int { return cmp.Compare(a.Strategy, b.Strategy) })
-	for i, player := range players {
-		if i > 0 && player.Strategy == players[i-1].Strategy {
-			q.sql(",").bind(player.User)
-			continue
-		}
-		q.sep(i, ")) OR ").sql("(" + prefix + "strategy_id=").int(player.Strategy).sql(more + " AND " + prefix + "user_id IN (").bind(player.User)
+// maxOrTerms stays under SQLite's limit on the parts of a query.
+const maxOrTerms = 256
+
+// anyOf finishes a query that ends in WHERE with one condition for each item.
+// Given an OR, SQLite would search by what the conditions share and scan the
+// rest, so there each gets a SELECT of its own.
+func anyOf[Item any](s *Store, selectWhere string, items []Item, condition func(*query, Item)) *query {
+	separator := ") OR ("
+	if s.embedded() {
+		separator = ") UNION ALL " + selectWhere + "("
 	}
-	return q.sql("))")
+	q := new(query).sql(selectWhere + "(")
+	for i, item := range items {
+		condition(q.sep(i, separator), item)
+	}
+	return q.sql(")")
+}
+
+// anyPlayer is anyOf for some players, in a table with the given prefix such as
+// "d.". more is added to the condition of each strategy.
+func (s *Store) anyPlayer(selectWhere, prefix string, players []raffle.PlayerKey, more string) *query {
+	slices.SortFunc(players, func(a, b raffle.PlayerKey) int { return cmp.Compare(a.Strategy, b.Strategy) })
+	var groups [][]raffle.PlayerKey
+	for start, end := 0, 1; start < len(players); end++ {
+		if end == len(players) || players[end].Strategy != players[start].Strategy {
+			groups, start = append(groups, players[start:end]), end
+		}
+	}
+	return anyOf(s, selectWhere, groups, func(q *query, group []raffle.PlayerKey) {
+		q.sql(prefix + "strategy_id=").int(group[0].Strategy).sql(more + " AND " + prefix + "user_id IN (")
+		for i, player := range group {
+			q.sep(i, ",").bind(player.User)
+		}
+		q.sql(")")
+	})
 }

@@ -100,10 +100,9 @@ func findShelf(ordered []stock.Shelf, award int64) (int, bool) {
 func (s *Store) SlotsAboveMark(ctx context.Context, shelves []stock.Shelf) ([][]int64, error) {
 	slots := make([][]int64, len(shelves))
 	for chunk := range slices.Chunk(shelves, maxOrTerms) {
-		q := new(query).sql("SELECT award_id, slot FROM draw" + s.dialect.using("draw_slot") + "WHERE ")
-		for i, shelf := range chunk {
-			q.sep(i, " OR ").sql("(strategy_id=").int(shelf.Strategy).sql(" AND award_id=").int(shelf.Award).sql(" AND slot>").int(shelf.Mark).sql(")")
-		}
+		q := anyOf(s, "SELECT award_id, slot FROM draw"+s.dialect.using("draw_slot")+"WHERE ", chunk, func(q *query, shelf stock.Shelf) {
+			q.sql("strategy_id=").int(shelf.Strategy).sql(" AND award_id=").int(shelf.Award).sql(" AND slot>").int(shelf.Mark)
+		})
 		var award, slot int64
 		err := q.each(ctx, s.read, func(rows *sql.Rows) error {
 			err := rows.Scan(&award, &slot)

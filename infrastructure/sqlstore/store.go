@@ -30,7 +30,7 @@ type Store struct {
 	heads   *batch.Batcher[int64, raffle.Head]
 	loads   *batch.Batcher[loadKey, raffle.Past]
 	grants  *batch.Batcher[raffle.PlayerKey, int64]
-	commits *batch.Batcher[*raffle.Commit, struct{}]
+	lanes   []*lane
 	options Options
 }
 
@@ -52,8 +52,7 @@ func newStore(ctx context.Context, pools pools, dialect dialect, options Options
 	s.heads = batch.New(s.batching("head", 1), s.readHeads)
 	s.loads = batch.New(s.batching("load", 1), s.readPasts)
 	s.grants = batch.New(s.batching("granted", 1), s.readGrants)
-	s.commits = batch.New(s.batching("commit", 1), s.commitAll)
-	if err := s.readName(ctx); err != nil {
+	if err := errors.Join(s.readName(ctx), s.openLanes(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -71,6 +70,8 @@ func (s *Store) readName(ctx context.Context) error {
 	}
 	return db.Select("name").Where("id = 1").Scan(&s.name).Error
 }
+
+func (s *Store) embedded() bool { return s.dialect.shareLock == "" }
 
 // Name tells this database from any other that shares its Redis.
 func (s *Store) Name() string { return s.name }
@@ -92,7 +93,9 @@ func (s *Store) Close() error {
 	s.heads.Close()
 	s.loads.Close()
 	s.grants.Close()
-	s.commits.Close()
+	for _, lane := range s.lanes {
+		lane.queue.Close()
+	}
 	return s.pools.close()
 }
 

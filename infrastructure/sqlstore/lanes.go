@@ -1,0 +1,75 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/infrastructure/batch"
+)
+
+// lane is a queue of commits with a sender of its own.
+type lane struct {
+	*Store
+	queue *batch.Batcher[*raffle.Commit, struct{}]
+	lock  string // how it reads a head
+}
+
+// waitingLanes is how many strategies can wait for their heads without waiting for each other.
+const waitingLanes = 8
+
+// errHeadBusy sends a commit from the shared lane to a waiting one.
+var errHeadBusy = errors.New("the strategy's head is locked")
+
+// openLanes starts the shared lane, which never waits for a head, so that an
+// edit of one strategy holds up no other; and after it the lanes that do.
+func (s *Store) openLanes(ctx context.Context) error {
+	locks := []string{""}
+	if !s.embedded() {
+		var version string
+		if err := s.read.WithContext(ctx).Raw("SELECT VERSION()").Scan(&version).Error; err != nil {
+			return err
+		}
+		locks = append([]string{" FOR SHARE" + skipLocked}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
+		if strings.Contains(version, "MariaDB") {
+			locks[0] = s.dialect.shareLock + skipLocked
+		}
+	}
+	for _, lock := range locks {
+		l := &lane{Store: s, lock: lock}
+		l.queue = batch.New(s.batching("commit", 1), l.commitAll)
+		s.lanes = append(s.lanes, l)
+	}
+	return nil
+}
+
+const skipLocked = " SKIP LOCKED"
+
+// Commit stores the records of one request, in a group with others.
+func (s *Store) Commit(commit *raffle.Commit) error {
+	if !commit.Budgeted || len(s.lanes) == 1 { // a budget takes the head for itself, and so has to wait
+		if _, err := s.lanes[0].queue.Do(commit); !errors.Is(err, errHeadBusy) {
+			return err
+		}
+	}
+	_, err := s.lanes[1+commit.Strategy%waitingLanes].queue.Do(commit)
+	return err
+}
+
+// divertBusy turns away the commits whose head the shared lane could not read.
+func (l *lane) divertBusy(ctx context.Context, calls []*commitCall) error {
+	if !strings.HasSuffix(l.lock, skipLocked) {
+		return nil
+	}
+	var free []int64
+	err := l.drawWrite.WithContext(ctx).Raw("SELECT strategy_id FROM strategy_head"+l.dialect.using("")+"WHERE strategy_id IN ?"+l.lock,
+		slices.Compact(strategiesOf(calls))).Scan(&free).Error
+	for _, call := range calls {
+		if err == nil && !slices.Contains(free, call.In.Strategy) {
+			call.Err = errHeadBusy
+		}
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/tombola-engine/tombola/domain/raffle"
+)
+
+type slotKey struct{ strategy, award, slot int64 }
+
+// findLosers gives a Conflict to each commit that can no longer go in. A known
+// request needs no look of its own: whoever stored it took the draw number too.
+func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
+	heads, err := headsOf(s.drawRead.WithContext(ctx), strategiesOf(calls))
+	if err != nil {
+		return err
+	}
+	players := make([]raffle.PlayerKey, len(calls))
+	for i, call := range calls {
+		players[i] = call.In.PlayerKey
+	}
+	latest, err := s.latestDraws(ctx, players)
+	if err != nil {
+		return err
+	}
+	won, err := s.wonSlots(ctx, calls)
+	if err != nil {
+		return err
+	}
+
+	for _, call := range calls {
+		commit, head := call.In, heads[call.In.Strategy]
+		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
+		conflict := &raffle.Conflict{Outdated: call.Err != nil || head.Revision != commit.Revision}
+		for part, r := range commit.Records {
+			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
+				conflict.LostParts = append(conflict.LostParts, part)
+			}
+		}
+		if conflict.Outdated || conflict.LostParts != nil || latest[commit.PlayerKey].number >= commit.Records[0].Number {
+			call.Err = conflict
+			continue
+		}
+		// A Redis that forgot may give one slot twice within a group, even within a request.
+		for part, r := range commit.Records {
+			if key := (slotKey{r.Strategy, r.Award, r.Slot}); won[key] {
+				conflict.LostParts, call.Err = append(conflict.LostParts, part), conflict
+			} else if r.Slot != 0 {
+				won[key] = true
+			}
+		}
+		latest[commit.PlayerKey] = latestDraw{number: commit.Records[0].Number}
+	}
+	return nil
+}
+
+func (s *Store) wonSlots(ctx context.Context, calls []*commitCall) (map[slotKey]bool, error) {
+	var keys []slotKey
+	for _, call := range calls {
+		for _, r := range call.In.Records {
+			if r.Slot != 0 {
+				keys = append(keys, slotKey{r.Strategy, r.Award, r.Slot})
+			}
+		}
+	}
+	won := map[slotKey]bool{}
+	for chunk := range slices.Chunk(keys, maxOrTerms) {
+		q := anyOf(s, "SELECT strategy_id, award_id, slot FROM draw"+s.dialect.using("draw_slot")+"WHERE ", chunk, func(q *query, key slotKey) {
+			q.sql("strategy_id=").int(key.strategy).sql(" AND award_id=").int(key.award).sql(" AND slot=").int(key.slot)
+		})
+		err := q.each(ctx, s.drawRead, func(rows *sql.Rows) error {
+			var key slotKey
+			err := rows.Scan(&key.strategy, &key.award, &key.slot)
+			won[key] = true
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return won, nil
+}
