@@ -35,6 +35,6 @@ func (s *Server) newCodes() *coupon.Pools {
 
 func (s *Server) wireCodes() {
 	if !s.config.WorkerOnly {
-		s.api.ServeCodes(s.newCodes())
+		s.api.ServeCodes(s.newCodes(), s.newDesk())
 	}
 }

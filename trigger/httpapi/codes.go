@@ -8,12 +8,13 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/tombola-engine/tombola/domain/coupon"
+	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/raffle"
 )
 
 // DrawCode is the coupon code of a win.
 type DrawCode struct {
-	Code string `json:"code,omitempty" doc:"The coupon code. Hidden while the win waits for its claim, and once it has lapsed or been voided."`
+	Code string `json:"code,omitempty" doc:"The coupon code. Hidden while the win waits for its claim and, in lists, once it has lapsed or been voided."`
 }
 
 // PoolPath is the part of a path that names an award's codes.
@@ -32,7 +33,7 @@ type importCodesInput struct {
 }
 
 // ServeCodes adds the pools of coupon codes, and each win's code to its draw.
-func (a *API) ServeCodes(pools *coupon.Pools) {
+func (a *API) ServeCodes(pools *coupon.Pools, desk *delivery.Desk) {
 	const path = "/v1/strategies/{id}/awards/{award_id}/codes"
 	handle(a, route{admin, http.MethodPost, path, "importCodes", "Add coupon codes from text or CSV"},
 		func(ctx context.Context, in *importCodesInput) (*reply[coupon.CodeImport], error) {
@@ -48,8 +49,12 @@ func (a *API) ServeCodes(pools *coupon.Pools) {
 		func(ctx context.Context, in *PoolPath) (*reply[coupon.PoolSize], error) {
 			return replyWith(pools.Count(ctx, in.pool()))
 		})
-	a.additions = append(a.additions, func(_ context.Context, records []raffle.Record, draws []Draw) error {
-		codes, err := pools.Of(records)
+	a.additions = append(a.additions, func(ctx context.Context, records []raffle.Record, draws []Draw) error {
+		codesOf := desk.CodesNow
+		if ctx.Value(callerKey{}) == nil { // only the draw route goes round handle
+			codesOf = desk.CodesAsDrawn
+		}
+		codes, err := codesOf(ctx, records)
 		for i, code := range codes {
 			draws[i].Code = code
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -145,4 +146,35 @@ func TestAWinKeepsItsCodeOnEveryInstanceAndVersion(t *testing.T) {
 		assert.Empty(t, s.drawsOf(1, "bo"))
 	}
 	assert.Equal(t, "A1", servertest.As[httpapi.Draw](shops[1].Admin(http.MethodGet, servertest.Path(1, fmt.Sprint("/draws/", won.ID)), nil)).Code)
+}
+
+func TestACodeIsHiddenUntilItsClaimAndNeverGivenAgain(t *testing.T) {
+	t.Parallel()
+	s := open(t)
+	s.Advance(0)
+	s.Apply(1, "name: Claims\nawards: [{id: 1, title: Voucher, weight: 1, stock: 3, codes: true, claim_within: 1h}]")
+	s.importCodes(1, "A1\nA2\nA3\nA4")
+	won := map[string]httpapi.Draw{}
+	shown := func(user string) string { return s.drawsOf(1, user)[0].Code }
+	move := func(user, verb string, body any) servertest.Response {
+		return s.post(servertest.Path(1, fmt.Sprint("/wins/", won[user].ID, verb)), body).OK()
+	}
+	for _, user := range []string{"claims", "cheats", "forgets"} {
+		won[user] = s.Draw(1, user)
+		assert.EqualValues(t, 1, servertest.Won(won[user]))
+		assert.Empty(t, won[user].Code+shown(user))
+	}
+	assert.Contains(t, string(move("claims", "/claim", httpapi.ClaimRequest{UserID: "claims"}).Body), `"code":"A1"`)
+	move("cheats", "/claim", httpapi.ClaimRequest{UserID: "cheats"})
+	assert.Equal(t, "A2", shown("cheats"))
+	move("cheats", "/void", nil)
+	s.Advance(time.Hour)
+	servertest.Eventually(t, "the claim lapses", func() bool { return s.Number("SELECT returned FROM award_stock") == 2 })
+	assert.Equal(t, []string{"A1", "", ""}, []string{shown("claims"), shown("cheats"), shown("forgets")})
+
+	won["next"] = s.Draw(1, "next")
+	move("next", "/claim", httpapi.ClaimRequest{UserID: "next"})
+	assert.Equal(t, "A4", shown("next"))
+	assert.Zero(t, servertest.Won(s.Draw(1, "last")), "a unit is back on sale, but no code is left")
+	s.AuditIsClean()
 }

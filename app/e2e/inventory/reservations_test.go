@@ -265,3 +265,18 @@ func TestTheAuditFindsEveryEditByHand(t *testing.T) {
 		assert.Contains(t, strings.Join(finding.Differences, "; "), edits[finding.SKU][1])
 	}
 }
+
+func TestOrdersAndAwardsShareASKU(t *testing.T) {
+	t.Parallel()
+	s := open(t)
+	s.stock("PHONE", 5)
+	s.reserve("o", of("PHONE", 2)).OK()
+	s.Apply(1, "name: Phones\nawards: [{id: 1, title: Phone, weight: 1, stock: 3, sku: PHONE}]")
+	s.reserve("one too many", of("PHONE", 1)).Refused(409, "not_enough_stock")
+	s.post(servertest.Path(1, fmt.Sprint("/wins/", s.Draw(1, "ann").ID, "/deliver")), nil).OK()
+	assert.Equal(t, balance{Frozen: 4, Deducted: 1}, s.balance("PHONE"))
+	s.AuditIsClean()
+	s.post(servertest.Path(1, "/close"), nil).OK()
+	assert.Equal(t, balance{Available: 2, Frozen: 2, Deducted: 1}, s.balance("PHONE"))
+	s.AuditIsClean()
+}
