@@ -27,6 +27,11 @@ func StartRedis(dir string, settings ...string) (*Redis, error) {
 
 // NewRedis is StartRedis without the start, for a caller with more to arrange.
 func NewRedis(dir string, settings ...string) (*Redis, error) {
+	return newRedis(dir, "port", settings)
+}
+
+// newRedis listens on the port that one setting names: port or tls-port.
+func newRedis(dir, portSetting string, settings []string) (*Redis, error) {
 	program, err := find("TOMBOLA_TEST_REDIS_SERVER", "redis-server", "valkey-server")
 	if err != nil {
 		return nil, err
@@ -39,7 +44,7 @@ func NewRedis(dir string, settings ...string) (*Redis, error) {
 		return nil, err
 	}
 	config := filepath.Join(dir, "redis.conf")
-	lines := append([]string{"bind 127.0.0.1", "port " + port, fmt.Sprintf("dir %q", dir), `save ""`}, settings...)
+	lines := append([]string{"bind 127.0.0.1", "port 0", portSetting + " " + port, fmt.Sprintf("dir %q", dir), `save ""`}, settings...)
 	if err := os.WriteFile(config, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
 		return nil, err
 	}

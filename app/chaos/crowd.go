@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
+	"github.com/tombola-engine/tombola/infrastructure/throwaway"
+	"github.com/tombola-engine/tombola/trigger/httpapi"
+)
+
+const (
+	crowdID = 1
+	// The crowd's awards. The scarce one runs out around each fault; the plentiful one should not.
+	points, plentiful, scarce = 101, 102, 103
+	headroom                  = 4000
+)
+
+// crowd is a stream of new players on a strategy without limits.
+type crowd struct {
+	*campaign
+	trusted int // times that both servers were seen to guess that a stranger is new
+}
+
+func newCrowd(t *trial) *crowd { return &crowd{campaign: newCampaign(t, crowdID)} }
+
+func (c *crowd) supply(ctx context.Context) error {
+	return c.revise(ctx, func(topUp func(award, units int64) *int64) strategy.Strategy {
+		return strategy.Strategy{
+			Name: "Crowd", FallbackAward: points, Chain: []strategy.Link{wanting(plentiful), wanting(points)},
+			Awards: []strategy.Award{
+				{ID: points, Title: "Points", Weight: "10", Value: "1,100"},
+				{ID: plentiful, Title: "Free shipping", Weight: "60", Stock: topUp(plentiful, headroom)},
+				{ID: scarce, Title: "Headphones", Weight: "30", Stock: topUp(scarce, 10+int64(len(c.editions))*7%30)},
+			},
+		}
+	})
+}
+
+func (c *crowd) visit(ctx context.Context, v visitor) error {
+	request := httpapi.DrawRequest{UserID: c.newID("new"), RequestID: "1"}
+	if v.IntN(10) == 0 {
+		request.Count = new(int64(10))
+	}
+	_, err := c.drawNew(ctx, v.home, request)
+	if err != nil || v.IntN(5) > 0 || c.homebound.Load() {
+		return err
+	}
+	// The other server has never seen this player, who repeats the request or makes another.
+	if v.IntN(2) == 0 {
+		request.RequestID = "2"
+	}
+	_, err = c.draw(ctx, v.home+1, request)
+	return err
+}
+
+// probe returns once a server has made a draw that needs both stores.
+func (c *crowd) probe(ctx context.Context, server int) error {
+	request := c.requestFor(plentiful, 1)
+	err := throwaway.Await(ctx, func(ctx context.Context) error {
+		_, err := c.succeeds(ctx, call{server: server, method: http.MethodPost, path: c.path("/draws"), body: request})
+		return err
+	})
+	if err == nil {
+		_, err = c.draw(ctx, server, request) // puts the answer among those to be checked
+	}
+	return err
+}
+
+// earnTrust sends new players until each server commits more requests than it
+// loads, which it does only while it takes strangers to be new. The next player
+// to change servers then proves that guess wrong.
+func (c *crowd) earnTrust(ctx context.Context) error {
+	c.homebound.Store(true)
+	c.trusted++
+	return together(len(c.servers), func(server int) error {
+		before, err := c.unloaded(ctx, server)
+		for round := 0; err == nil && round < 40; round++ {
+			err = together(64, func(int) (err error) {
+				for i := 0; i < 4 && err == nil; i++ {
+					_, err = c.drawNew(ctx, server, c.requestFor(points, 1))
+				}
+				return err
+			})
+			after, failure := c.unloaded(ctx, server)
+			if err = errors.Join(err, failure); err == nil && after-before > 100 {
+				return nil
+			}
+			before = after
+		}
+		return errors.Join(err, errors.New("the server never took strangers to be new"))
+	})
+}
+
+// unloaded is how many more commits than loads a server has made.
+func (c *crowd) unloaded(ctx context.Context, server int) (float64, error) {
+	var metrics []byte
+	err := throwaway.Await(ctx, func(ctx context.Context) (err error) {
+		metrics, err = c.succeeds(ctx, call{server: server, method: http.MethodGet, path: "/metrics"})
+		return err
+	})
+	sum := func(stage string) (calls float64) {
+		_, rest, _ := strings.Cut(string(metrics), `tombola_batch_size_sum{stage="`+stage+`"}`)
+		_, _ = fmt.Sscan(rest, &calls) // a stage that has not run has no line
+		return calls
+	}
+	return sum("commit") - sum("load"), err
+}
+
+func (c *crowd) check(ctx context.Context) (string, error) {
+	records, summary, err := c.checkRecords(ctx)
+	highest := map[int64]int64{} // slot of the plentiful award, by version
+	for _, r := range records {
+		if r.award == plentiful {
+			highest[r.version] = max(highest[r.version], r.slot)
+		}
+	}
+	for _, r := range records {
+		if r.picked == plentiful && r.award != plentiful && (c.lastPlay == 0 || r.version <= c.lastPlay) {
+			stock := stockIn(c.rulesOf(r.version), plentiful)
+			c.expect(highest[r.version] > stock-headroom/4, "no fallback while there is stock", "draw %d, with %d of %d won", r.id, highest[r.version], stock)
+		}
+	}
+	return fmt.Sprintf("crowd: %s; the newcomer guess was in play at %d faults", summary, c.trusted), err
+}
