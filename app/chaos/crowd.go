@@ -34,7 +34,7 @@ func (c *crowd) supply(ctx context.Context) error {
 			Awards: []strategy.Award{
 				{ID: points, Title: "Points", Weight: "10", Value: "1,100"},
 				{ID: plentiful, Title: "Free shipping", Weight: "60", Stock: topUp(plentiful, headroom)},
-				{ID: scarce, Title: "Headphones", Weight: "30", Stock: topUp(scarce, 10+int64(len(c.editions))*7%30)},
+				{ID: scarce, Title: "Headphones", Weight: "30", Stock: topUp(scarce, 20+int64(len(c.editions))*37%100)},
 			},
 		}
 	})

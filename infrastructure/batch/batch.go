@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tombola-engine/tombola/domain"
@@ -20,10 +21,9 @@ const (
 	maxWait = 2 * time.Second
 	// timeout is how long one batch may take.
 	timeout = 3 * time.Second
+	// suspectAfter stands in for maxWait just after a batch has run out of time.
+	suspectAfter = 100 * time.Millisecond
 )
-
-// epoch lets a call read one clock, where time.Now reads two.
-var epoch = time.Now()
 
 // Call is one caller's share of a batch. The batch sets Out or Err, and must not
 // keep the Call.
@@ -48,17 +48,23 @@ type Config struct {
 // Batcher queues calls and hands them to one function in batches, in order of arrival.
 type Batcher[In, Out any] struct {
 	config  Config
+	epoch   time.Time // lets a call read one clock, where time.Now reads two
 	send    func(context.Context, []*Call[In, Out]) error
 	queue   chan *Call[In, Out]
 	closing sync.RWMutex
 	closed  bool
 	senders sync.WaitGroup
 	calls   sync.Pool
+
+	// Once every sender has been out for too long, the store has hung, and new
+	// calls are turned away without a wait. Any batch that returns ends this.
+	sending  atomic.Int64
+	hungFrom atomic.Int64 // since epoch
 }
 
 // New starts a Batcher. An error from send goes to every call of the batch.
 func New[In, Out any](config Config, send func(context.Context, []*Call[In, Out]) error) *Batcher[In, Out] {
-	b := &Batcher[In, Out]{config: config, send: send, queue: make(chan *Call[In, Out], queueSize)}
+	b := &Batcher[In, Out]{config: config, epoch: time.Now(), send: send, queue: make(chan *Call[In, Out], queueSize)}
 	b.calls.New = func() any { return &Call[In, Out]{done: make(chan struct{}, 1)} }
 	for range config.Senders {
 		b.senders.Go(b.run)
@@ -74,8 +80,9 @@ func (b *Batcher[In, Out]) Do(in In) (Out, error) {
 		*call = Call[In, Out]{done: call.done}
 		b.calls.Put(call)
 	}()
-	call.In, call.queued = in, time.Since(epoch)
-	if !b.enqueue(call) {
+	call.In, call.queued = in, time.Since(b.epoch)
+	hung := b.sending.Load() == int64(b.config.Senders) && int64(call.queued) > b.hungFrom.Load()
+	if hung || !b.enqueue(call) {
 		return call.Out, domain.ErrOverloaded
 	}
 	<-call.done
@@ -109,15 +116,27 @@ func (b *Batcher[In, Out]) Close() {
 
 func (b *Batcher[In, Out]) run() {
 	calls := make([]*Call[In, Out], 0, b.config.Size)
+	timedOut := -maxWait // when a batch last ran out of time
 	for first := range b.queue {
 		// Callers that are ready to run get to join; with none this costs nothing.
 		runtime.Gosched()
-		calls = b.gather(calls[:0], first)
+		started := time.Since(b.epoch)
+		calls = b.gather(calls[:0], first, max(started-maxWait, timedOut))
 		if len(calls) == 0 {
 			continue
 		}
 		b.config.Observe(b.config.Name, len(calls))
+		patience := maxWait
+		if started-timedOut < maxWait {
+			patience = suspectAfter
+		}
+		b.hungFrom.Store(int64(started + patience))
+		b.sending.Add(1)
 		err := b.sendSafely(calls)
+		b.sending.Add(-1)
+		if ended := time.Since(b.epoch); ended-started >= timeout {
+			timedOut = ended
+		}
 		for _, call := range calls {
 			if err != nil {
 				call.Err = err
@@ -128,8 +147,8 @@ func (b *Batcher[In, Out]) run() {
 	}
 }
 
-func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out]) []*Call[In, Out] {
-	tooOld := time.Since(epoch) - maxWait
+// gather fills a batch, and turns away the calls that queued before tooOld.
+func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out], tooOld time.Duration) []*Call[In, Out] {
 	for next != nil {
 		if next.queued < tooOld {
 			next.Err = domain.ErrOverloaded

@@ -8,16 +8,20 @@ import "github.com/redis/go-redis/v9"
 
 // takeScript locks up to ARGV[3] slots, none above ARGV[2], of an award that has
 // ARGV[1] slots in all. It returns them, or -1 if a key is missing. A slot is
-// the total less what is left after its DECR, unless that one is locked: then
-// the counter was wrong or a lower slot was freed, and the lowest free one goes.
+// the total less what is left after its DECR. If that one is locked, or the one
+// before it is not, the counter was wrong or a lower slot was freed: the locks
+// are then recounted and the lowest free slot goes, so that a counter set by
+// hand neither skips slots nor reads as sold out.
 var takeScript = redis.NewScript(`
 local left, known = tonumber(redis.call('GET', KEYS[1]) or ''), tonumber(redis.call('GET', KEYS[2]) or '')
 if not left or not known or redis.call('GETBIT', KEYS[3], 0) == 0 then return -1 end
 local total, limit, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-local held, recounted, slots = known - left, false, {}
+local held, slots = known - left, {}
+local recounted = not (held >= 0 and held <= total and held % 1 == 0) or redis.call('GETBIT', KEYS[3], held) == 0
+if recounted then held = redis.call('BITCOUNT', KEYS[3]) - 1 end
 while #slots < wanted and held < limit do
 	local slot = held + 1
-	if slot < 1 or redis.call('SETBIT', KEYS[3], slot, 1) == 1 then
+	if recounted or redis.call('SETBIT', KEYS[3], slot, 1) == 1 then
 		if not recounted then held, recounted = redis.call('BITCOUNT', KEYS[3]) - 1, true end
 		slot = redis.call('BITPOS', KEYS[3], 0)
 		if slot > limit then break end
@@ -27,7 +31,11 @@ while #slots < wanted and held < limit do
 	slots[#slots + 1] = slot
 end
 if total ~= known then redis.call('SET', KEYS[2], total) end
-if left ~= total - held then redis.call('DECRBY', KEYS[1], left - (total - held)) end
+if recounted then
+	redis.call('SET', KEYS[1], total - held)
+elseif left ~= total - held then
+	redis.call('DECRBY', KEYS[1], left - (total - held))
+end
 return slots`)
 
 // freeScript unlocks the slots in ARGV and counts those that were locked back in.

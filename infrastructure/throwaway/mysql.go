@@ -70,13 +70,22 @@ func NewDatabase(serverDSN string) (dsn string, drop func() error, err error) {
 		return "", nil, err
 	}
 	config.DBName = "t_" + strings.ToLower(rand.Text()[:12])
-	run := func(verb string) error {
-		return withDB(serverDSN, func(db *sql.DB) error {
-			_, err := db.Exec(verb + " DATABASE " + config.DBName)
-			return err
-		})
-	}
+	run := func(verb string) error { return execute(serverDSN, verb+" DATABASE "+config.DBName) }
 	return config.FormatDSN(), func() error { return run("DROP") }, run("CREATE")
+}
+
+// Exec runs statements as root.
+func (m *MySQL) Exec(statements ...string) error { return execute(m.DSN(), statements...) }
+
+func execute(dsn string, statements ...string) error {
+	return withDB(dsn, func(db *sql.DB) error {
+		for _, statement := range statements {
+			if _, err := db.Exec(statement); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func withDB(dsn string, use func(*sql.DB) error) error {

@@ -21,11 +21,13 @@ type Health struct {
 
 const readyTimeout = 1500 * time.Millisecond
 
-// ServeHealth adds liveness, readiness by the named checks, and the metrics.
+// ServeHealth adds liveness, readiness by the named checks, and the metrics. The
+// check named sql also decides when a slow request is waiting in vain.
 func (a *API) ServeHealth(checks map[string]func(context.Context) error, metrics http.Handler) {
 	handle(a, route{anyone, http.MethodGet, "/healthz", "live", "Whether the process runs"},
 		func(context.Context, *struct{}) (*reply[Health], error) { return replyWith(Health{"ok"}, nil) })
 
+	a.limiter.records = checks["sql"]
 	var probes singleflight.Group // the route takes no key, so callers share one probe
 	handle(a, route{anyone, http.MethodGet, "/readyz", "ready", "Whether this instance can write to both stores"},
 		func(context.Context, *struct{}) (*reply[Health], error) {

@@ -1,12 +1,17 @@
 package httpapi
 
 import (
+	"context"
+	"errors"
 	"math"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/gin-gonic/gin"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/tombola-engine/tombola/domain"
@@ -17,7 +22,7 @@ import (
 type Limits struct {
 	KeyRate     float64 // requests a second for each key
 	PlayerRate  float64 // draw requests a second for each player of a strategy
-	MaxInFlight int64   // draw requests at once
+	MaxInFlight int64   // draw requests at once, and as many others
 }
 
 // trackedPlayers bounds the memory of the player rate. A player who is pushed
@@ -27,6 +32,9 @@ const trackedPlayers = 100_000
 type limiter struct {
 	Limits
 	inFlight atomic.Int64
+	others   atomic.Int64 // counted apart, so that an admin can still pause a strategy that is swamped
+	records  func(context.Context) error
+	probes   singleflight.Group
 	mu       sync.Mutex
 	players  *simplelru.LRU[raffle.PlayerKey, *rate.Limiter]
 }
@@ -75,3 +83,45 @@ func (l *limiter) enter(player raffle.PlayerKey) error {
 }
 
 func (l *limiter) leave() { l.inFlight.Add(-1) }
+
+// slowAfter is how long a request runs between two looks at the database.
+const slowAfter = time.Second
+
+// bound serves a request within the limits of its route. An audit or an export
+// takes as long as its data, so in place of a deadline a request is cancelled
+// when the database stops answering.
+func (l *limiter) bound(c *gin.Context) {
+	switch route := c.FullPath(); {
+	case route == "/v1/strategies/:id/draws" && c.Request.Method == http.MethodPost, // has enter, and its batches' deadlines
+		route == "/healthz", route == "/readyz", route == "/metrics":
+		c.Next()
+		return
+	}
+	defer l.others.Add(-1)
+	if l.others.Add(1) > l.MaxInFlight {
+		fail(c, domain.ErrOverloaded)
+		return
+	}
+	ctx, cancel := context.WithCancel(c.Request.Context())
+	defer cancel()
+	defer time.AfterFunc(slowAfter, func() {
+		for ctx.Err() == nil && !l.recordsHang() {
+			time.Sleep(slowAfter)
+		}
+		cancel()
+	}).Stop()
+	c.Request = c.Request.WithContext(ctx)
+	c.Next()
+}
+
+func (l *limiter) recordsHang() bool {
+	if l.records == nil {
+		return false
+	}
+	_, err, _ := l.probes.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*slowAfter)
+		defer cancel()
+		return nil, l.records(ctx)
+	})
+	return errors.Is(err, context.DeadlineExceeded)
+}

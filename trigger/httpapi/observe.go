@@ -34,7 +34,7 @@ func (a *API) observe() gin.HandlerFunc {
 			id = []string{prefix + strconv.FormatInt(count.Add(1), 36)}
 		}
 		c.Writer.Header()[requestIDHeader] = id
-		serveSafely(c)
+		a.serveSafely(c)
 
 		status, took, level := c.Writer.Status(), time.Since(started), slog.LevelDebug
 		failure := &noProblem
@@ -55,7 +55,7 @@ func (a *API) observe() gin.HandlerFunc {
 
 var noProblem Problem
 
-func serveSafely(c *gin.Context) {
+func (a *API) serveSafely(c *gin.Context) {
 	defer func() {
 		fault := recover()
 		if err, isError := fault.(error); isError && errors.Is(err, http.ErrAbortHandler) {
@@ -67,5 +67,5 @@ func serveSafely(c *gin.Context) {
 			fail(c, p)
 		}
 	}()
-	c.Next()
+	a.limiter.bound(c)
 }
