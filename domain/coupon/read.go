@@ -173,7 +173,7 @@ func (r *reader) take(row row) {
 var rounded = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
 
 // doubt refuses lines that are unlike the rest: words at either end of the
-// file, or a space in a code when most have none.
+// file, a rule of dashes, or a space in a code when most have none.
 func (r *reader) doubt() {
 	isCode := func(code Code) bool { return !wordy(code.Text) }
 	first, last := slices.IndexFunc(r.codes, isCode), len(r.codes)-1
@@ -192,11 +192,13 @@ func (r *reader) doubt() {
 		switch {
 		case rounded.MatchString(code.Text):
 			r.problem(code.Line, "a spreadsheet has rounded this code to a number; format the column as text and paste the codes again")
-		case wordsStandOut && (i < first || i > last), hasSpace(code.Text) && 2*spaced <= len(r.codes):
+		case wordsStandOut && (i < first || i > last), !strings.ContainsFunc(code.Text, letterOrDigit), hasSpace(code.Text) && 2*spaced <= len(r.codes):
 			r.problem(code.Line, "this looks like a heading or a note, not a code; remove it, or set column to it if it is the heading, or set verbatim if it is a code")
 		}
 	}
 }
+
+func letterOrDigit(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
 
 func hasSpace(text string) bool { return strings.ContainsFunc(text, unicode.IsSpace) }
 

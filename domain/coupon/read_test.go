@@ -64,6 +64,7 @@ func TestDoubtfulFilesAreRefusedByLine(t *testing.T) {
 		"Gutschein\nA1\nB2":            "line 1: this looks like a heading",
 		"code\nA1\nB2\nTotal: 2":       "line 4: this looks like a heading",
 		"A1\nB2 C3\nD4":                "line 2: this looks like a heading",
+		"code\n----\nA1":               "line 2: this looks like a heading",
 		"A1\ncode\nB2":                 "line 1: this looks like a code",
 		"coupon,code\nSpring,A1":       "line 1: columns 1 and 2",
 		"code\nA1\nB2,C3":              "line 3: the line has 2 cells",

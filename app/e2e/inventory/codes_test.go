@@ -29,8 +29,8 @@ func (s shop) importCodes(id int64, file string) coupon.CodeImport {
 	return servertest.As[coupon.CodeImport](s.post(codesPath(id), file))
 }
 
-func (s shop) drawsOf(id int64, user string) []httpapi.Draw {
-	return servertest.As[httpapi.DrawList](s.Call(throwaway.DrawKey, http.MethodGet, servertest.Path(id, "/draws?user_id="+user), nil)).Draws
+func (s shop) drawsOf(user string) []httpapi.Draw {
+	return servertest.As[httpapi.DrawList](s.Call(throwaway.DrawKey, http.MethodGet, servertest.Path(1, "/draws?user_id="+user), nil)).Draws
 }
 
 func numbered(from, count int) (codes []string) {
@@ -110,7 +110,7 @@ func TestACodeIsInOnePoolUntilItIsLeftOver(t *testing.T) {
 	moved := s.importCodes(2, "A1\nA2")
 	assert.Equal(t, []coupon.Repeat{{Line: 1, Strategy: 1, Award: 1}}, moved.Repeats)
 	assert.Equal(t, []string{"a1", "A2", ""}, []string{s.Draw(2, "bo").Code, s.Draw(2, "bo").Code, s.Draw(2, "bo").Code})
-	assert.Equal(t, "A1", s.drawsOf(1, "ann")[0].Code)
+	assert.Equal(t, "A1", s.drawsOf("ann")[0].Code)
 	s.AuditIsClean()
 }
 
@@ -139,11 +139,11 @@ func TestAWinKeepsItsCodeOnEveryInstanceAndVersion(t *testing.T) {
 	shops[0].importCodes(1, "A1\nA2")
 	won := shops[0].Draw(1, "ann")
 	shops[0].Apply(1, points)
-	for _, s := range []shop{shops[1], {shops[0].Site.Start()}} {
-		draws := s.drawsOf(1, "ann")
+	for _, s := range []shop{shops[1], {shops[0].Start()}} {
+		draws := s.drawsOf("ann")
 		require.Len(t, draws, 2)
 		assert.Equal(t, "A1", draws[1].Code)
-		assert.Empty(t, s.drawsOf(1, "bo"))
+		assert.Empty(t, s.drawsOf("bo"))
 	}
 	assert.Equal(t, "A1", servertest.As[httpapi.Draw](shops[1].Admin(http.MethodGet, servertest.Path(1, fmt.Sprint("/draws/", won.ID)), nil)).Code)
 }
@@ -155,7 +155,7 @@ func TestACodeIsHiddenUntilItsClaimAndNeverGivenAgain(t *testing.T) {
 	s.Apply(1, "name: Claims\nawards: [{id: 1, title: Voucher, weight: 1, stock: 3, codes: true, claim_within: 1h}]")
 	s.importCodes(1, "A1\nA2\nA3\nA4")
 	won := map[string]httpapi.Draw{}
-	shown := func(user string) string { return s.drawsOf(1, user)[0].Code }
+	shown := func(user string) string { return s.drawsOf(user)[0].Code }
 	move := func(user, verb string, body any) servertest.Response {
 		return s.post(servertest.Path(1, fmt.Sprint("/wins/", won[user].ID, verb)), body).OK()
 	}

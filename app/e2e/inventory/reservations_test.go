@@ -91,8 +91,8 @@ func TestTheWorkerExpiresAndDeducts(t *testing.T) {
 		assert.Equal(t, inventory.Frozen, stateOf(s.place(order{OrderID: fmt.Sprint(i), Lines: []line{of("A", 1)}, AutoConfirm: true})))
 	})
 	s.Advance(time.Hour) // a worker that was down must not let an auto_confirm order expire
-	s.Site.Start()
-	s.Site.Start()
+	s.Start()
+	s.Start()
 	servertest.Eventually(t, "the due orders end", func() bool { return s.balance("A").Frozen == 3 })
 	assert.Equal(t, balance{Available: 397, Frozen: 3, Deducted: 600}, s.balance("A"))
 	s.AuditIsClean()
@@ -107,7 +107,7 @@ func TestADeductionThatKeepsFailingBecomesADeadLetter(t *testing.T) {
 		s.place(order{OrderID: sku, Lines: []line{of(sku, 2)}, AutoConfirm: true}).OK()
 	}
 	s.Exec("UPDATE sku SET frozen = 0 WHERE sku = 'broken'")
-	s.Site.Start()
+	s.Start()
 	for attempt := int64(1); attempt <= 10; attempt++ {
 		servertest.Eventually(t, "another attempt", func() bool { return s.Number("SELECT MAX(attempts) FROM reservation") == attempt })
 		if pause := time.Second << (attempt - 1); attempt < 10 {
@@ -147,7 +147,7 @@ func TestReceiptsAndDamages(t *testing.T) {
 	s.reserve("o", of("A", 5)).OK()
 	s.adjust("A", "damages", "frozen ones", 3).Refused(409, "not_enough_stock")
 	assert.Equal(t, balance{Available: 2, Frozen: 5, Damaged: 3}, s.balance("A"))
-	assert.Regexp(t, "^admin:", s.ledger("A", "").Lines[1].Actor)
+	assert.Regexp(t, "^admin:", s.ledgerOfA("").Lines[1].Actor)
 }
 
 func TestQuantitiesUseAll64Bits(t *testing.T) {
@@ -207,12 +207,12 @@ func TestTheLedgerIsPaged(t *testing.T) {
 		return lines
 	}
 	all := []string{"1 receive 10 request r\n", "2 freeze 4 order o\n", "3 deduct 4 order o\n"}
-	first := s.ledger("A", "?limit=2")
-	second := s.ledger("A", "?limit=2&cursor="+first.NextCursor)
+	first := s.ledgerOfA("?limit=2")
+	second := s.ledgerOfA("?limit=2&cursor="+first.NextCursor)
 	assert.Equal(t, all, append(told(first), told(second)...))
 	assert.Empty(t, second.NextCursor)
-	newest := s.ledger("A", "?limit=1&order=desc")
-	assert.Equal(t, []string{all[2], all[1], all[0]}, append(told(newest), told(s.ledger("A", "?order=desc&cursor="+newest.NextCursor))...))
+	newest := s.ledgerOfA("?limit=1&order=desc")
+	assert.Equal(t, []string{all[2], all[1], all[0]}, append(told(newest), told(s.ledgerOfA("?order=desc&cursor="+newest.NextCursor))...))
 }
 
 func TestBadOrdersNameTheirFault(t *testing.T) {

@@ -77,8 +77,8 @@ func stateOf(response servertest.Response) inventory.State {
 	return servertest.As[httpapi.Reservation](response).State
 }
 
-func (s shop) ledger(sku, query string) httpapi.Ledger {
-	return servertest.As[httpapi.Ledger](s.Admin(http.MethodGet, skuPath(sku)+"/ledger"+query, nil))
+func (s shop) ledgerOfA(query string) httpapi.Ledger {
+	return servertest.As[httpapi.Ledger](s.Admin(http.MethodGet, "/v1/skus/A/ledger"+query, nil))
 }
 
 func (s shop) audit() httpapi.Audit {
