@@ -22,6 +22,8 @@ const (
 	maxMergeDepth = 16
 	// maxProblems is more than a refusal shows.
 	maxProblems = 256
+	// maxHints bounds the passes over the text: one slip tends to stand on every line.
+	maxHints = 8
 )
 
 // decoder fills a Strategy from parsed nodes. Unlike the library's own decoding
@@ -31,7 +33,7 @@ type decoder struct {
 	text     []byte
 	lines    map[string]int
 	spoiled  map[string]bool // paths that already have a problem
-	bareTags map[int]bool    // by line
+	bareTags map[position]bool
 	problems []domain.Problem
 	nodes    int
 	bytes    int
@@ -48,7 +50,7 @@ func (d *decoder) problem(path, format string, args ...any) {
 
 // hint looks for a slip on the line of a path.
 func (d *decoder) hint(path string) string {
-	if len(d.problems) >= maxProblems {
+	if len(d.problems) >= maxHints {
 		return ""
 	}
 	return hint(d.text, d.lines[path], slips)
@@ -101,8 +103,8 @@ func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
 		return
 	}
 	if node.Tag == nullTag {
-		// `stock:` with its number forgotten must not mean unlimited.
-		if into.Kind() == reflect.Pointer && isMissing(node) {
+		// `stock:` or `budget:` with its number forgotten must not mean unlimited.
+		if isMissing(node) && (into.Kind() == reflect.Pointer || into.Type() == reflect.TypeFor[strategy.Decimal]()) {
 			d.problem(path, "the value is missing; give one or remove the field")
 		}
 		return
@@ -112,7 +114,7 @@ func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
 		into = into.Elem()
 	}
 	switch kind := into.Kind(); {
-	case d.lostItsStart(node, path):
+	case d.lostItsStart(node):
 		d.problem(path, "YAML takes a leading ! for a tag; put the value in quotes")
 	case kind == reflect.Struct && node.Kind == yaml.MappingNode:
 		d.decodeFields(node, path, into, map[string]bool{}, 0)

@@ -3,6 +3,7 @@ package strategyfile
 import (
 	"bytes"
 	"regexp"
+	"slices"
 )
 
 // slip is a mistake that is hard to see, and that a parser reports as something else.
@@ -20,7 +21,9 @@ var lookalikes = []slip{
 	{regexp.MustCompile(`(^|[:,{\[])\s*[“”‘’]`), `curly quotes do not quote; type "`},
 }
 
-var slips = append(lookalikes[:len(lookalikes):len(lookalikes)],
+var slips = append(slices.Clip(lookalikes),
+	slip{regexp.MustCompile("^\\s*```"), "remove the ``` lines that came along from Markdown"},
+	slip{regexp.MustCompile(`^\s*(//|/\*)`), "a comment in YAML starts with #"},
 	slip{regexp.MustCompile(`^[ -]*\t`), "the line is indented with a tab; indent with spaces"},
 	slip{regexp.MustCompile(`(^|[-,{])\s*[a-z_]+:[^\s/]`), "a colon after a key needs a space after it"},
 	slip{regexp.MustCompile(`^[ -]*[a-z_]+: +([^"'{\[\s].*:( |$)|[%@*` + "`" + `]|\[.*\] *[^\s#]|".*" *[^\s#])`), "put the whole value in quotes"},
@@ -39,10 +42,17 @@ func hint(text []byte, number int, among []slip) string {
 }
 
 func lineText(text []byte, number int) []byte {
+	line, _, _ := bytes.Cut(text[lineStart(text, number):], []byte("\n"))
+	return line
+}
+
+// lineStart is the offset of a line.
+func lineStart(text []byte, number int) (offset int) {
 	for line := range bytes.Lines(text) {
-		if number--; number == 0 {
-			return bytes.TrimSuffix(line, []byte("\n"))
+		if number--; number <= 0 {
+			break
 		}
+		offset += len(line)
 	}
-	return nil
+	return offset
 }

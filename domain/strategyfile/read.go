@@ -59,7 +59,7 @@ func decodeFile(source io.Reader) (s strategy.Strategy, d *decoder, err error) {
 	if err != nil {
 		return s, nil, err
 	}
-	d = &decoder{text: text, lines: map[string]int{}, spoiled: map[string]bool{}}
+	d = &decoder{text: text, lines: map[string]int{}, spoiled: map[string]bool{}, bareTags: findBareTags(text)}
 	if d.decode(withoutAnnotations(root), "", reflect.ValueOf(&s).Elem()); d.exhausted() {
 		return s, nil, errTooBig
 	}

@@ -1,9 +1,11 @@
 package strategyfile
 
 import (
+	"bytes"
 	"reflect"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -50,26 +52,33 @@ func unquote(text string) string {
 	return text
 }
 
-var bareTag = regexp.MustCompile(`value:[ \t]+! `)
+var coreTag = regexp.MustCompile(`^!!(str|int|float|bool|null|timestamp|map|seq)$`)
 
 // lostItsStart tells an unquoted value whose leading ! was taken for a tag. In a
 // condition that would turn it round.
-func (d *decoder) lostItsStart(node *yaml.Node, path string) bool {
+func (d *decoder) lostItsStart(node *yaml.Node) bool {
 	if node.Style&yaml.TaggedStyle != 0 {
 		return !coreTag.MatchString(node.Tag)
 	}
-	if node.Style != 0 || !strings.HasSuffix(path, ".value") {
-		return false
-	}
-	if d.bareTags == nil { // a lone ! leaves no trace in the node
-		d.bareTags = map[int]bool{}
-		line, counted := 1, 0
-		for _, match := range bareTag.FindAllIndex(d.text, maxNodes) {
-			line += lineAt(d.text[counted:], match[0]-counted) - 1
-			d.bareTags[line], counted = true, match[0]
-		}
-	}
-	return d.bareTags[node.Line]
+	return node.Style == 0 && d.bareTags[position{node.Line, node.Column}]
 }
 
-var coreTag = regexp.MustCompile(`^!!(str|int|float|bool|null|timestamp|map|seq)$`)
+type position struct{ line, column int }
+
+// findBareTags finds each ! that stands alone after a key, which leaves no trace in its node.
+func findBareTags(text []byte) map[position]bool {
+	found := map[position]bool{}
+	at, last := position{1, 1}, ' '
+	for i := 0; i < len(text) && len(found) < maxNodes; {
+		r, size := utf8.DecodeRune(text[i:])
+		if i += size; r == '!' && last == ':' && bytes.HasPrefix(text[i:], []byte(" ")) {
+			found[at] = true
+		}
+		if at.column++; r == '\n' {
+			at = position{at.line + 1, 1}
+		} else if r != ' ' {
+			last = r
+		}
+	}
+	return found
+}

@@ -95,7 +95,17 @@ func (p *yamlParser) explain(err error) error {
 	case strings.HasSuffix(context, "flow mapping") && begun < line && opensAlone(p.text, begun):
 		line, message = begun, "the { on this line is never closed, or a quote in it is not"
 	}
-	return refuse(line, "not valid YAML: %.200s%s", message, hint(p.text, line, slips))
+	advice := hint(p.text, line, slips)
+	if advice == "" && strings.HasPrefix(message, "mapping values") {
+		// A key that was not seen as one runs on as text, up to the next colon.
+		before := lineAt(p.text, len(bytes.TrimRight(p.text[:lineStart(p.text, line)], " \n")))
+		if advice = hint(p.text, before, slips); advice != "" {
+			line = before
+		} else {
+			advice = "; check the indentation, and put text that holds a colon in quotes"
+		}
+	}
+	return refuse(line, "not valid YAML: %.200s%s", message, advice)
 }
 
 // opensAlone tells a line that sets out to be a whole { } and is not.

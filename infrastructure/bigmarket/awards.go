@@ -44,7 +44,7 @@ func (t *translation) translateAwards() {
 // describe gives an award what the table award knows of it.
 func (t *translation) describe(path string, id int64, title string) strategy.Award {
 	rows := t.awards[id]
-	award := strategy.Award{ID: id, Title: cmp.Or(title, first(rows).text("award_desc"), fmt.Sprint("Award ", id))}
+	award := strategy.Award{ID: id, Title: cmp.Or(title, t.titles[id], first(rows).text("award_desc"), fmt.Sprint("Award ", id))}
 	if title == "" {
 		t.note(path+".title", "the strategy gives award %d no title, so it is %q; players see it", id, award.Title)
 	}
@@ -95,7 +95,14 @@ func (t *translation) givenByRule(id int64, rule string) {
 		award := t.describe(path, id, "")
 		award.Weight = "0"
 		t.file.Awards = append(t.file.Awards, award)
-	} else if stock := t.file.Awards[i].Stock; stock != nil {
+		return
+	}
+	switch stock := t.file.Awards[i].Stock; {
+	case stock == nil:
+	case *stock == 0:
+		t.mark(awardPath(i), "award %d has no stock left, yet big-market goes on giving it by rule, without stock; here every win needs a unit, "+
+			"so remove stock for no limit, raise it, or keep 0 to give nothing", id)
+	default:
 		t.note(awardPath(i)+".stock", "%s gave award %d without taking stock; here it takes from these %d, and then gives nothing. Remove stock for no limit",
 			rule, id, *stock)
 	}

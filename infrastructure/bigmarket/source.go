@@ -48,8 +48,9 @@ type Source struct {
 // catalog is a Source indexed as big-market looks its rows up.
 type catalog struct {
 	wins                                   map[Prize]int64
-	awards                                 map[int64][]Row // by award
-	strategies, offered, rules, activities map[int64][]Row // by strategy
+	awards                                 map[int64][]Row  // by award
+	titles                                 map[int64]string // of the awards that every strategy calls the same
+	strategies, offered, rules, activities map[int64][]Row  // by strategy
 	trees, nodes, lines                    map[string][]Row
 }
 
@@ -63,8 +64,15 @@ func newCatalog(source Source) *catalog {
 	byTree := func(table string) map[string][]Row {
 		return groupBy(source.Tables[table], func(r Row) string { return collate(r["tree_id"]) })
 	}
+	titles := map[int64]string{}
+	for id, rows := range byNumber(tableStrategyAward, "award_id") {
+		title := rows[0].text("award_title")
+		if !slices.ContainsFunc(rows, func(r Row) bool { return r.text("award_title") != title }) {
+			titles[id] = title
+		}
+	}
 	return &catalog{
-		wins: source.Wins, awards: byNumber(tableAward, "award_id"),
+		titles: titles, wins: source.Wins, awards: byNumber(tableAward, "award_id"),
 		strategies: byNumber(tableStrategy, "strategy_id"), offered: byNumber(tableStrategyAward, "strategy_id"),
 		rules: byNumber(tableRule, "strategy_id"), activities: byNumber(tableActivity, "strategy_id"),
 		trees: byTree(tableTree), nodes: byTree(tableNode), lines: byTree(tableLine),

@@ -68,6 +68,9 @@ func (t *translation) translateTree(id string, rows treeRows) {
 		node := *nodes[key]
 		node.Value = t.only(here, fmt.Sprintf("the node %q", key), nodeRows[key], "rule_value")
 		t.translateNode(here, &node)
+		if key == strategy.RuleLock && node.Allow == "" && t.marks[path] == "" {
+			t.mark(here, "the lock has no edge for unlocked: big-market fails that draw, but here it would pay the prize; set allow")
+		}
 		tree.Nodes = append(tree.Nodes, node)
 	}
 	t.file.Trees = append(t.file.Trees, tree)
