@@ -32,6 +32,8 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 	for name, c := range map[string]struct{ file, cause string }{
 		"tiny values":     {filled("awards: [", "1,"), tooMany},
 		"tiny items":      {filled("awards:\n", "-\n"), tooMany},
+		"bare keys":       {strings.Repeat("? \n", 150_000) + "\t@", tooMany},
+		"directives":      {repeated(1000, "%%TAG !t%d! x\n") + "\t@", tooMany},
 		"tiny JSON":       {`{"awards": [` + strings.Repeat("1,", 300_000) + "1]}", tooMany},
 		"aliased lists":   {"awards: [{id: 1}]\ntrees: [&t {nodes: [&n {key: a}" + strings.Repeat(",*n", 1999) + "]}" + strings.Repeat(",*t", 1999) + "]", tooMany},
 		"aliased text":    {"name: &n " + strings.Repeat("x", 1<<20) + "\nawards: [" + strings.Repeat("{title: *n},", 20) + "]", "8 MiB of text"},

@@ -68,16 +68,13 @@ func decodeFile(source io.Reader) (s strategy.Strategy, d *decoder, err error) {
 
 // readText gives the file as UTF-8, with one kind of line end.
 func readText(source io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(source, MaxBytes+1))
+	limited := &io.LimitedReader{R: source, N: MaxBytes + 1}
+	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
+	if limited.N == 0 {
 		return nil, domain.Errorf(domain.TooLarge, "too_large", "a strategy file may be at most %d MiB", MaxBytes>>20)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
 	}
 	if bytes.Contains(text, []byte("\r")) {
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))

@@ -17,8 +17,12 @@ const (
 	mergeTag = "!!merge"
 )
 
-// maxTokens is what maxNodes take as fields: five tokens to a key and its value.
-const maxTokens = maxNodes * 5 / 2
+const (
+	// maxTokens is what maxNodes take as fields: five tokens to a key and its value.
+	maxTokens = maxNodes * 5 / 2
+	// maxDirectives bounds %TAG lines, each of which the library compares with all before it.
+	maxDirectives = 100
+)
 
 // yamlParser is the library's parser, watched from outside. The library builds
 // a whole document before it hands any over, which for 8 MiB of "1,1,1," is a
@@ -27,9 +31,10 @@ const maxTokens = maxNodes * 5 / 2
 // fields; the tests of limits and lines hold that to the pinned version.
 type yamlParser struct {
 	*yaml.Decoder
-	text   []byte
-	unread *bytes.Reader
-	state  reflect.Value
+	text     []byte
+	unread   *bytes.Reader
+	state    reflect.Value
+	bareKeys int // "? " is one token that makes a whole field
 }
 
 func newYAMLParser(text []byte) *yamlParser {
@@ -40,8 +45,9 @@ func newYAMLParser(text []byte) *yamlParser {
 }
 
 func (p *yamlParser) overrun() bool {
-	return int(p.state.FieldByName("tokens_parsed").Int())+p.state.FieldByName("tokens").Len()+
-		5*p.state.FieldByName("comments").Len() > maxTokens
+	count := func(list string) int { return p.state.FieldByName(list).Len() }
+	tokens := int(p.state.FieldByName("tokens_parsed").Int()) + count("tokens") + 5*count("comments") + 4*p.bareKeys
+	return tokens > maxTokens || count("tag_directives") > maxDirectives
 }
 
 // Read feeds the parser, which asks for a few hundred bytes at a time.
@@ -49,7 +55,9 @@ func (p *yamlParser) Read(into []byte) (int, error) {
 	if p.overrun() {
 		return 0, errTooBig
 	}
-	return p.unread.Read(into)
+	n, err := p.unread.Read(into)
+	p.bareKeys += bytes.Count(into[:n], []byte("? ")) + bytes.Count(into[:n], []byte("?\n"))
+	return n, err
 }
 
 func parseYAML(text []byte) (*yaml.Node, error) {
