@@ -40,6 +40,7 @@ type visit struct {
 	renewed  time.Time
 	blamed   bool // a first attempt has failed
 	window   int
+	stride   int            // the least wins to follow at once; it grows while they bring no events
 	inHand   map[int64]bool // by draw
 	lines    *semaphore.Weighted
 	results  chan result
@@ -72,14 +73,14 @@ func (v *visit) withStore(step func(context.Context) error) error {
 }
 
 func (v *visit) run(sending context.Context) error {
-	for first := true; ; first = false {
+	for sent := false; ; {
 		more := false
 		err := v.withStore(func(ctx context.Context) (err error) {
 			if time.Since(v.renewed) > renewEvery {
 				err = v.renew(ctx)
 			}
 			// A receiver that is down gets one handful a visit, to see if it is back.
-			if err == nil && v.holds() && v.receiver.URL != "" && sending.Err() == nil && (first || !v.receiver.Down()) {
+			if err == nil && v.holds() && v.receiver.URL != "" && sending.Err() == nil && (!sent || !v.receiver.Down()) {
 				more, err = v.send(ctx, sending)
 			}
 			return err
@@ -87,6 +88,7 @@ func (v *visit) run(sending context.Context) error {
 		if err != nil || len(v.inHand) == 0 && !more {
 			return err
 		}
+		sent = sent || len(v.inHand) > 0
 		results := v.gather(more)
 		if err := v.withStore(func(ctx context.Context) error { return v.record(ctx, results) }); err != nil {
 			return err
@@ -157,9 +159,12 @@ func (v *visit) send(ctx, sending context.Context) (more bool, err error) {
 	}
 	untried, err := v.Outbox.Untried(ctx, v.strategy, enough)
 	if untried = notInHand(untried); err == nil && len(untried) < room {
-		if more, err = v.Desk.follow(ctx, v.strategy, ForWebhook, room-len(untried), (*Win).Announce); err == nil {
+		if more, err = v.Desk.follow(ctx, v.strategy, ForWebhook, max(room-len(untried), v.stride), (*Win).Announce); err == nil {
 			untried, err = v.Outbox.Untried(ctx, v.strategy, enough)
 			untried = notInHand(untried)
+		}
+		if more && len(untried) < room {
+			v.stride = min(2*v.stride+AtOnce, maxWindow)
 		}
 	}
 	if err != nil {

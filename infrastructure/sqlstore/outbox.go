@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"math"
 	"slices"
 	"time"
 
@@ -114,22 +115,38 @@ func (s *Store) eventsDue(ctx context.Context, strategy, from, to int64, limit i
 	return q.sql(" LIMIT ").int(int64(limit)).numbers(ctx, s.read)
 }
 
-// Unsent gives, for each strategy with a URL and events for it, about when the oldest
-// of their draws was made. A claim's event counts only once it has failed.
+// Unsent gives, for each strategy with a URL and events for it, about when the
+// oldest of their draws was made. An event in hand counts once it has failed.
 func (s *Store) Unsent(ctx context.Context) (map[int64]time.Time, error) {
+	const aimed = " AND strategy_id IN (SELECT strategy_id FROM webhook_receiver WHERE url<>'')"
+	pairs := func(q *query) (map[int64]int64, error) {
+		draws := map[int64]int64{}
+		return draws, q.each(ctx, s.read, func(rows *sql.Rows) error {
+			var strategy, draw int64
+			err := rows.Scan(&strategy, &draw)
+			draws[strategy] = draw
+			return err
+		})
+	}
+	cursors, err := pairs(s.behind("c.strategy_id, c.at_id", delivery.ForWebhook).sql(aimed))
+	if err != nil {
+		return nil, err
+	}
 	oldest := map[int64]time.Time{}
-	note := func(rows *sql.Rows) error {
-		var strategy, draw int64
-		err := rows.Scan(&strategy, &draw)
+	for strategy, at := range cursors {
+		next, err := s.drawAt(ctx, delivery.Span{Strategy: strategy, After: at, UpTo: math.MaxInt64}, 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, draw := range next {
+			oldest[strategy] = timeOfID(draw)
+		}
+	}
+	failing, err := pairs(new(query).sql("SELECT strategy_id, MIN(draw_id) FROM webhook_event WHERE attempts>0" + aimed + " GROUP BY strategy_id"))
+	for strategy, draw := range failing {
 		if known, found := oldest[strategy]; !found || timeOfID(draw).Before(known) {
 			oldest[strategy] = timeOfID(draw)
 		}
-		return err
 	}
-	next := "(SELECT n.id FROM draw n" + s.dialect.using("") + "WHERE n.strategy_id = c.strategy_id AND n.id > c.at_id ORDER BY n.id LIMIT 1)"
-	const aimed = " AND strategy_id IN (SELECT strategy_id FROM webhook_receiver WHERE url<>'')"
-	if err := s.behind("c.strategy_id, "+next, delivery.ForWebhook).sql(aimed).each(ctx, s.read, note); err != nil {
-		return nil, err
-	}
-	return oldest, new(query).sql("SELECT strategy_id, MIN(draw_id) FROM webhook_event WHERE attempts>0"+aimed+" GROUP BY strategy_id").each(ctx, s.read, note)
+	return oldest, err
 }

@@ -85,8 +85,7 @@ func (s *Store) ScanWins(ctx context.Context, span delivery.Span) (wins []raffle
 			return wins, rest, err
 		}
 		scanned += stretch
-		edge, err := new(query).sql("SELECT id FROM draw"+s.dialect.using("")+"WHERE strategy_id=").int(span.Strategy).
-			along("id", rest).sql("1 OFFSET ").int(int64(stretch-1)).numbers(ctx, s.read)
+		edge, err := s.drawAt(ctx, rest, stretch-1)
 		if err != nil {
 			return nil, rest, err
 		}
@@ -108,6 +107,12 @@ func (s *Store) ScanWins(ctx context.Context, span delivery.Span) (wins []raffle
 		}
 	}
 	return wins, rest, nil
+}
+
+// drawAt gives the id of the draw so many places into a span, or none.
+func (s *Store) drawAt(ctx context.Context, span delivery.Span, offset int) ([]int64, error) {
+	return new(query).sql("SELECT id FROM draw"+s.dialect.using("")+"WHERE strategy_id=").int(span.Strategy).
+		along("id", span).sql("1 OFFSET ").int(int64(offset)).numbers(ctx, s.read)
 }
 
 // past gives what is left of a span after the first of its wins were asked for.
