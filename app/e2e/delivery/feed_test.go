@@ -76,3 +76,14 @@ func TestRareWinsAreFoundPastALongRunOfLosses(t *testing.T) {
 	assert.Equal(t, []int64{after.ID, before.ID}, listed(s, "limit=1"))
 	assert.Equal(t, []int64{before.ID, after.ID}, pull(s, new(string), 1))
 }
+
+func TestACouponCodeReachesTheReceiverAndTheFeed(t *testing.T) {
+	t.Parallel()
+	r := newReceiver(t, accept)
+	s := st.Start(t, local)
+	s.Apply(1, certain(r.URL, "codes: true"))
+	s.Admin(post, st.Path(1, "/awards/1/codes"), "A1\n").OK()
+	s.Draw(1, "a")
+	assert.Equal(t, "A1", r.await(1)[0].Data.Code)
+	assert.Equal(t, "A1", st.As[httpapi.WinFeed](s.Admin(get, st.Path(1, "/feed"), nil)).Wins[0].Code)
+}

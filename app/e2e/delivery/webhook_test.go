@@ -338,3 +338,17 @@ func TestRetryAfterIsHonouredUntilAnAdminAsks(t *testing.T) {
 	s.Admin(post, st.Path(1, "/webhook/retry"), nil).OK()
 	awaitStage(t, s, "delivered", 1)
 }
+
+func TestABacklogThatWasHandedOverByHandClears(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, func(c *server.Config) { c.AllowPrivateWebhooks, c.WebhookBackoff = true, time.Hour })
+	s.Apply(1, certain(newReceiver(t, refuse).URL, ""))
+	var all httpapi.WinIDs
+	for _, draw := range drawMany(s, 10) {
+		all.IDs = append(all.IDs, fmt.Sprint(draw.ID))
+	}
+	st.Eventually(t, "the pause", func() bool { return !status(s).PausedUntil.IsZero() })
+	s.Admin(post, st.Path(1, "/wins/deliver"), all).OK()
+	s.Admin(post, st.Path(1, "/webhook/retry"), nil).OK()
+	st.Eventually(t, "no lag", func() bool { return !strings.Contains(metrics(s), "tombola_webhook_lag_seconds{") })
+}
