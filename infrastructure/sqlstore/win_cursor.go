@@ -38,7 +38,7 @@ func (s *Store) Advance(ctx context.Context, id int64, purpose delivery.Purpose,
 // one statement, with one index probe for each cursor that has not ended.
 func (s *Store) behind(columns string, purpose delivery.Purpose) *query {
 	return new(query).sql("SELECT " + columns + " FROM win_cursor c WHERE c.purpose=").bind(string(purpose)).
-		sql(" AND c.at_id < c.until_id AND c.at_id < (SELECT d.id FROM draw d" + s.dialect.using("") + "WHERE d.strategy_id = c.strategy_id ORDER BY d.id DESC LIMIT 1)")
+		sql(" AND c.at_id < c.until_id AND c.at_id < (SELECT d.id FROM draw d" + s.dialect.using("") + "WHERE d.strategy_id = c.strategy_id ORDER BY d.strategy_id DESC, d.id DESC LIMIT 1)")
 }
 
 // Behind lists the strategies that have draws past their cursor.

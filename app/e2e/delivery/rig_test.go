@@ -27,6 +27,7 @@ import (
 // TestMain fixes the histories of the property test; -rapid.seed and -rapid.checks try others.
 func TestMain(m *testing.M) {
 	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "15"), flag.Set("rapid.nofailfile", "true")
+	_ = flag.Set("test.parallel", "4") // most of these tests only wait for the worker
 	m.Run()
 }
 
