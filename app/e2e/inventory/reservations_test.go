@@ -208,7 +208,7 @@ func TestTheLedgerIsPaged(t *testing.T) {
 	}
 	all := []string{"1 receive 10 request r\n", "2 freeze 4 order o\n", "3 deduct 4 order o\n"}
 	first := s.ledgerOfA("?limit=2")
-	second := s.ledgerOfA("?limit=2&cursor="+first.NextCursor)
+	second := s.ledgerOfA("?limit=2&cursor=" + first.NextCursor)
 	assert.Equal(t, all, append(told(first), told(second)...))
 	assert.Empty(t, second.NextCursor)
 	newest := s.ledgerOfA("?limit=1&order=desc")
