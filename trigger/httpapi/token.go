@@ -25,7 +25,7 @@ const (
 
 // playerOperations is all that a player token may call. Each has the strategy
 // in its path, and each that concerns a player calls confine.
-var playerOperations = []string{"draw", "getWheel", "listDraws", "getDisclosure"}
+var playerOperations = []string{"draw", "getWheel", "listDraws", "getDisclosure", "claimWin"}
 
 // playerClaims is what the shop signs. The subject is the player.
 type playerClaims struct {

@@ -1,0 +1,44 @@
+import { fill, h } from '../../shared/dom.js';
+import { get, strategyPath } from '../api.js';
+import { sliced, table } from '../tables.js';
+import { number, t } from '../text.js';
+import { badge, card, countInput, empty, field, form, heading, later, muted, notice, submitButton } from '../ui.js';
+
+const count = (value) => (value === null ? muted('–') : number(value));
+
+const verdict = ({ differences }) => (differences.length === 0 ? badge(t('Agrees'), 'good') : h('ul', differences.map((text) => h('li.problem', text))));
+
+const awardColumns = [
+  [t('Award'), (row) => [h('a', { href: `#/strategies/${row.strategy_id}` }, `#${row.strategy_id}`), ' · ', t('Award {id}', { id: row.award_id })], 'lead'],
+  [t('Stock'), (row) => count(row.total), 'number'],
+  [t('Won'), (row) => count(row.won), 'number'],
+  [t('Left'), (row) => count(row.left), 'number'],
+  [t('Left in SQL'), (row) => count(row.sql_surplus), 'number'],
+  [t('Left in Redis'), (row) => count(row.redis_left), 'number'],
+  [t('Result'), verdict],
+];
+
+function report({ clean, awards, inventory }) {
+  const faultsFirst = awards.toSorted((a, b) => b.differences.length - a.differences.length);
+  return [
+    clean ? notice('good', h('strong', t('Everything adds up.'))) : notice('bad', h('strong', t('The audit found differences.'))),
+    awards.length > 0 && card(t('Awards'), { detail: t('SQL follows the records by a few seconds, which is no difference.') }, sliced(25, (rows) => table(awardColumns, rows)).show(faultsFirst)),
+    inventory && card(t('Inventory'), { detail: t('SKUs: {skus} · ledger lines: {lines}', { skus: number(inventory.skus), lines: number(inventory.ledger_lines) }) },
+      inventory.skus_with_differences > 0 && sliced(25, (rows) => table([['SKU', (row) => row.sku, 'lead'], [t('Result'), verdict]], rows)).show(inventory.findings)),
+  ];
+}
+
+// The audit reads every record, so it never starts just because the page was opened.
+export function auditPage(visit) {
+  const results = h('div', h('.card', empty('shield', t('No audit has been run here yet'), t('It changes nothing, but reads every record, so it may take a while.'))));
+  const run = (values) => {
+    const strategy = values.strategy.trim();
+    visit.remember({ strategy });
+    fill(results, later(async () => report(await get(strategy ? strategyPath(strategy, '/audit') : 'v1/audit'))));
+  };
+  return [
+    heading(t('Audit'), t('Recounts the wins and the ledger, and compares SQL and Redis with that.')),
+    form(run, 'card toolbar', field(t('Strategy id'), countInput('strategy', { value: visit.query.strategy, required: false, placeholder: t('All') })), submitButton(t('Run the audit'))),
+    results,
+  ];
+}

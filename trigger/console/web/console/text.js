@@ -1,0 +1,29 @@
+import { remembered } from '../shared/dom.js';
+import { languageOf, localeOf, translator } from '../shared/language.js';
+import pages from './zh/pages.js';
+import rules from './zh/rules.js';
+
+export const chosenLanguage = remembered('localStorage', 'tombola language');
+export const language = languageOf(chosenLanguage.get() ?? navigator.language);
+export const locale = localeOf(language);
+export const t = translator(language, { ...pages, ...rules });
+
+const exact = new Intl.NumberFormat(locale, { maximumFractionDigits: 20 });
+const rough = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
+const compact = new Intl.NumberFormat(locale, { notation: 'compact', maximumSignificantDigits: 3 });
+const share = new Intl.NumberFormat(locale, { style: 'percent', maximumSignificantDigits: 4 });
+const fineShare = new Intl.NumberFormat(locale, { style: 'percent', maximumFractionDigits: 14 });
+const moment = new Intl.DateTimeFormat(locale, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+
+/** Takes a number, or the digits of one that a float could not hold. */
+export const number = (value) => exact.format(value);
+export const about = (value) => rough.format(value);
+export const short = (value) => compact.format(value);
+export const when = (time) => moment.format(new Date(time));
+
+/** Never rounds a chance that is short of certain up to 100%. */
+export const percent = (chance) => (chance > 0.9999 ? fineShare : share).format(chance);
+
+export const awardName = (id, titles) => (id ? titles.get(Number(id)) ?? t('Award {id}', { id }) : t('No win'));
+
+export const titlesOf = (awards) => new Map(awards.map((award) => [Number(award.award_id ?? award.id), award.title]));
