@@ -24,6 +24,8 @@ type campaign struct {
 	version  atomic.Int64 // the last that was assembled
 	lastPlay int64        // the last version before the clearance, once that has begun
 
+	returned map[int64][]int64 // by award: when its wins lapsed or were voided, in ascending epoch milliseconds
+
 	told    sync.Mutex
 	answers map[requestKey][]httpapi.Draw // nil for a refusal
 }
@@ -131,9 +133,10 @@ func (c *campaign) requestFor(award, count int64) httpapi.DrawRequest {
 // that the records leave must be won, and no more.
 func (c *campaign) finish(ctx context.Context) error {
 	c.lastPlay = c.version.Load()
-	before, open := c.rulesOf(c.lastPlay), strategy.Strategy{}
+	before := c.rulesOf(c.lastPlay)
+	open := strategy.Strategy{Webhook: before.Webhook}
 	for _, award := range before.Awards {
-		open.Awards = append(open.Awards, strategy.Award{ID: award.ID, Title: award.Title, Weight: "1", Stock: award.Stock})
+		open.Awards = append(open.Awards, strategy.Award{ID: award.ID, Title: award.Title, Weight: "1", Stock: award.Stock, SKU: award.SKU, Codes: award.Codes})
 		open.Chain = append(open.Chain, wanting(award.ID))
 	}
 	if err := c.revise(ctx, func(func(int64, int64) *int64) strategy.Strategy { return open }); err != nil {
@@ -155,6 +158,7 @@ func (c *campaign) sellOut(ctx context.Context, award, stock int64) error {
 	if err != nil {
 		return err
 	}
+	gone -= int64(len(c.returned[award]))
 	var asked, won atomic.Int64
 	err = together(clients, func(server int) error {
 		for asked.Add(pull) <= stock-gone+2*pull {

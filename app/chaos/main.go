@@ -47,8 +47,8 @@ func main() {
 		o.only = strings.Split(names, ",")
 		return among(faultNames(), o.only...)
 	})
-	flag.IntVar(&o.clients, "clients", 12, "clients of each workload")
-	flag.DurationVar(&o.think, "think", 100*time.Millisecond, "a client's mean pause, which it skips as a fault strikes")
+	flag.IntVar(&o.clients, "clients", 8, "clients of each workload")
+	flag.DurationVar(&o.think, "think", 150*time.Millisecond, "a client's mean pause, which it skips as a fault strikes")
 	guardNames := slices.Sorted(maps.Keys(guards))
 	flag.Func("without", "take a guard out of the database, to see the run fail: "+strings.Join(guardNames, ", "), func(name string) error {
 		o.without = name

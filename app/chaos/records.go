@@ -80,6 +80,8 @@ func (c *campaign) checkRecords(ctx context.Context) (records []record, summary 
 		if stock == 0 {
 			continue
 		}
+		returned, _ := slices.BinarySearch(c.returned[r.award], r.at.UnixMilli()+1)
+		stock += int64(returned)
 		unit := [2]int64{r.award, r.slot}
 		c.expect(winners[unit] == 0, "a slot is given once", "slot %d of award %d went to draws %d and %d", r.slot, r.award, winners[unit], r.id)
 		c.expect(r.slot >= 1 && r.slot <= stock, "no award over its stock", "draw %d has slot %d of award %d, whose stock was %d", r.id, r.slot, r.award, stock)
@@ -91,7 +93,7 @@ func (c *campaign) checkRecords(ctx context.Context) (records []record, summary 
 	}
 	for award, count := range won {
 		stock := stockIn(c.rulesOf(c.version.Load()), award)
-		c.expect(count <= stock, "no award over its stock", "award %d has %d winners and a stock of %d", award, count, stock)
+		c.expect(count-int64(len(c.returned[award])) <= stock, "no award over its stock", "award %d has %d winners and a stock of %d", award, count, stock)
 	}
 
 	refused := 0

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"slices"
@@ -70,7 +71,8 @@ func (s *site) start(ctx context.Context, dir, binary string, topology throwaway
 	if s.sqlProxy, err = s.proxy(s.mysql.Addr); err != nil {
 		return err
 	}
-	flags := []string{"--mysql", strings.Replace(dsn, s.mysql.Addr, s.sqlProxy.Listen, 1), "--redis", redisURL}
+	flags := []string{"--mysql", strings.Replace(dsn, s.mysql.Addr, s.sqlProxy.Listen, 1), "--redis", redisURL,
+		"--allow-private-webhooks", "--webhook-backoff", "200ms", "--webhook-max-backoff", "2s"}
 
 	if s.worker, err = throwaway.StartTombola(binary, dir, append([]string{"worker"}, flags...)...); err != nil {
 		return err
@@ -137,6 +139,18 @@ func (s *site) each(ctx context.Context, query string, columns []any, found func
 func (s *site) number(ctx context.Context, query string, args ...any) (number int64, err error) {
 	err = s.db.QueryRowContext(ctx, query, args...).Scan(&number)
 	return number, err
+}
+
+// awaitNone waits for background work, until a query counts nothing.
+func (s *site) awaitNone(ctx context.Context, what, query string, args ...any) error {
+	return throwaway.Await(ctx, func(ctx context.Context) error {
+		count, err := s.number(ctx, query, args...)
+		if count > 0 {
+			time.Sleep(250 * time.Millisecond)
+			return fmt.Errorf("%d %s", count, what)
+		}
+		return err
+	})
 }
 
 // guards are what -without can take away. Each key stays as a plain index, since queries name it.

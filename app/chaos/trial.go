@@ -80,7 +80,7 @@ func (t *trial) run(ctx context.Context, plan []fault) error {
 			return err
 		}
 	}
-	t.workloads = []workload{t.crowd, newRegulars(t, len(plan))}
+	t.workloads = []workload{t.crowd, newRegulars(t, len(plan)), newOrders(t), newWinners(t)}
 	err := t.supply(ctx)
 	if err == nil {
 		err = t.underLoad(ctx, plan)
