@@ -62,6 +62,13 @@ func (n narrator) title(award int64) string {
 	return n.Say("no win", "未中奖")
 }
 
+func (n narrator) draws(count float64) string {
+	if count == 1 {
+		return n.Say("1 draw", "1 次")
+	}
+	return n.Say("%s draws", "%s 次", figure(count))
+}
+
 // describe fills in a step's input and sentence. The chain's links are the
 // first steps of a path, so index finds a link.
 func (n narrator) describe(told *ExplainedStep, step strategy.Step, index int, award string) {
@@ -79,8 +86,8 @@ func (n narrator) describe(told *ExplainedStep, step strategy.Step, index int, a
 		n.lock(told, step, award)
 	case strategy.StepPity:
 		told.Input, told.Needs = figure(step.Input), figure(step.Needs)
-		told.Text = n.Say("The player had gone %[1]s draws without %[2]s, which is guaranteed on draw %[3]s, so it was due.",
-			"该用户已连续 %[1]s 次未获得%[2]s，该奖品第 %[3]s 次保底，本次触发保底。", told.Input, award, told.Needs)
+		told.Text = n.Say("The player had gone %[1]s without %[2]s, which is guaranteed on draw %[3]s, so it was due.",
+			"该用户已连续 %[1]s未获得%[2]s，该奖品第 %[3]s 次保底，本次触发保底。", n.draws(step.Input), award, told.Needs)
 	case strategy.StepPick:
 		roll := n.draw.Roll
 		told.Input, told.Needs = fmt.Sprint(roll.Value), fmt.Sprintf("%d to %d", roll.From, roll.To)
@@ -97,7 +104,7 @@ func (n narrator) tier(told *ExplainedStep, step strategy.Step, attribute string
 		return
 	}
 	told.Input, told.Needs = figure(step.Input), figure(step.Needs)
-	score := n.Say("The player had completed %s draws", "该用户此前已抽奖 %s 次", told.Input)
+	score := n.Say("The player had completed %s", "该用户此前已抽奖 %s", n.draws(step.Input))
 	if attribute != "" {
 		score = n.Say("The player's %s was %s", "该用户的 %s 为 %s", attribute, told.Input)
 	}
@@ -133,8 +140,8 @@ func (n narrator) lock(told *ExplainedStep, step strategy.Step, award string) {
 	if strings.ContainsAny(n.nodeValue(step), ":：") { // a lock's only qualifier is day
 		period = n.Say(" that day", "当天")
 	}
-	told.Text = n.Say("%[1]s %[2]s: the player had completed %[3]s draws%[4]s, and it needs %[5]s.", "%[1]s%[2]s：该用户%[4]s已抽奖 %[3]s 次，需要 %[5]s 次。",
-		award, state, told.Input, period, told.Needs)
+	told.Text = n.Say("%[1]s %[2]s: the player had completed %[3]s%[4]s, and it needs %[5]s.", "%[1]s%[2]s：该用户%[4]s已抽奖 %[3]s，需要 %[5]s 次。",
+		award, state, n.draws(step.Input), period, told.Needs)
 }
 
 func (n narrator) nodeValue(step strategy.Step) string {

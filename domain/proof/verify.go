@@ -107,8 +107,10 @@ func (v *verifier) readHeader() error {
 	switch format := v.header.Format; {
 	case format != bundleFormat && strings.HasPrefix(format, "tombola-proof/"):
 		return v.here().fault(Damaged, "the bundle has the format %.40q, and this release reads %s", format, bundleFormat)
-	case format != bundleFormat || err != nil:
+	case format != bundleFormat:
 		return v.here().fault(Damaged, "this does not begin as a proof bundle does; expected the file that `tombola export ID --proof` writes")
+	case err != nil:
+		return err
 	}
 	v.report.StrategyID, v.report.State = v.header.StrategyID, v.header.State
 	v.ledger = newLedger(v.header.Shelves)

@@ -15,12 +15,13 @@ import (
 	"github.com/tombola-engine/tombola/domain/proof"
 )
 
-// Export writes a strategy's draws.
+// Export writes a strategy's draws. Two flags have variables of their own, so
+// that one set for another command cannot narrow or redirect an export.
 type Export struct {
 	ID       int64  `arg:"" help:"The strategy."`
 	Proof    bool   `help:"Write the bundle that verify reads, in place of CSV."`
-	Out      string `short:"o" placeholder:"FILE" help:"The file, which appears only once it is whole. Default: standard output."`
-	User     string `aliases:"user-id" help:"Only this player's draws."`
+	Out      string `short:"o" env:"TOMBOLA_EXPORT_OUT" placeholder:"FILE" help:"The file, which appears only once it is whole. Default: standard output."`
+	User     string `aliases:"user-id" env:"TOMBOLA_EXPORT_USER" help:"Only this player's draws."`
 	Award    int64  `aliases:"award-id" help:"Only the wins of this award."`
 	WinsOnly bool   `help:"Leave out the draws that won nothing."`
 	Client
@@ -61,8 +62,8 @@ type tail []byte
 
 func (t *tail) Write(data []byte) (int, error) {
 	const kept = 1024
-	joined := append(*t, data[max(len(data)-kept, 0):]...) //nolint:gocritic // it is cut and assigned below
-	*t = joined[max(len(joined)-kept, 0):]
+	*t = append(*t, data[max(len(data)-kept, 0):]...)
+	*t = (*t)[max(len(*t)-kept, 0):]
 	return len(data), nil
 }
 

@@ -94,6 +94,9 @@ func (d *download) end(err error) {
 		fail(d.Context, err)
 	default:
 		slog.WarnContext(d.Request.Context(), "an export was cut off", "file", d.name, "error", err)
+		// A proxy that speaks HTTP/1.0 hides the cut, so the file says it too.
+		_, _ = d.Write([]byte("INCOMPLETE: the export failed here; export again\r\n"))
+		d.Writer.Flush()
 		panic(http.ErrAbortHandler)
 	}
 }

@@ -126,6 +126,11 @@ func TestExportThatFailsHalfWayLeavesNoFile(t *testing.T) {
 		left, err := os.ReadDir(dir)
 		require.NoError(t, err)
 		assert.Empty(t, left)
+
+		var out bytes.Buffer
+		command.Out = ""
+		require.Error(t, command.Run(t.Context(), &cli.Terminal{Out: &out}))
+		assert.Contains(t, out.String()[out.Len()-60:], "\nINCOMPLETE")
 	}
 }
 

@@ -134,7 +134,7 @@ func TestExplanationSaysWhyInWords(t *testing.T) {
 	}
 	assert.Equal(t, proof.ExplainedStep{
 		Tree: "t", Node: "wait", Rule: "rule_lock", Input: "1", Needs: "2", Verdict: "TAKE_OVER", Reason: "locked",
-		Text: "“Mug” was still locked: the player had completed 1 draws, and it needs 2.",
+		Text: "“Mug” was still locked: the player had completed 1 draw, and it needs 2.",
 	}, explain(0).Steps[1])
 	assert.Equal(t, "“Mug” was in stock, and the player got unit 1.", explain(1).Steps[2].Text)
 	assert.Regexp(t, "^The player's draw 4 won nothing.* “Mug” was sold out.$", explain(2).Summary)

@@ -58,13 +58,12 @@ func (l lines) forged() []byte {
 	return forged.bytes()
 }
 
-func fails(t *testing.T, bundle []byte, kind proof.FaultKind, says string) proof.Fault {
+func fails(t *testing.T, bundle []byte, kind proof.FaultKind, says string) {
 	t.Helper()
 	report := verify(t, bundle)
 	require.Equal(t, proof.Failed, report.Verdict, "expected: %s", says)
 	assert.Equal(t, kind, report.Fault.Kind, report.Fault.Error())
 	assert.Contains(t, report.Fault.Error(), says)
-	return *report.Fault
 }
 
 func TestVerifyReplaysACampaignAndNamesWhatWasChanged(t *testing.T) {
