@@ -100,7 +100,7 @@ func TestQuirksAreTranslatedAndListed(t *testing.T) {
 		"an old list beside trees":        {set(award, 1, "rule_models", "rule_random, rule_luck_award"), "MUG, stock: 40}", "before trees"},
 		"an old lock without trees": {
 			all(beforeTrees("rule_lock,rule_luck_award"), rules("7|3|rule_lock|3", "7|3|rule_luck_award|1:2,3")),
-			strings.Replace(same[strings.Index(same, "trees:"):], "gate", "tree_award_3", 1), "became the tree",
+			"id: tree_award_3\n" + strings.SplitAfter(same, "id: gate\n")[1], "became the tree",
 		},
 		"a tree id in other letters":    {set(award, 1, "rule_models", "GATE "), same, "as MySQL compares"},
 		"the root's second name":        {root("tree_root_rule_key"), same, "tree_root_rule_key"},

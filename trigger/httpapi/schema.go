@@ -63,7 +63,7 @@ func asWritten(schema *huma.Schema, optional bool) map[string]any {
 	case schema.Type == huma.TypeString:
 		types = append(types, huma.TypeNumber, huma.TypeBoolean)
 	case schema.Type == huma.TypeBoolean:
-		types, field["pattern"] = append(types, huma.TypeString), "^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$"
+		types, field["pattern"] = append(types, huma.TypeString), "^(true|false|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$"
 	default:
 		types, field["pattern"], field["minimum"] = append(types, huma.TypeString), "^[0-9][0-9_]*([.][0-9]+)?([eE][+-]?[0-9]+)?$", 0
 	}
