@@ -84,7 +84,8 @@ func (b blacklist) route(d *draw) (route, Step) {
 		return route{}, Step{Reason: Passed}
 	}
 	award := b.award
-	if b.value != nil {
+	// Foresee pays nothing, and its callers add up branches by the plan's own prizes.
+	if foreseeing := d.roll != nil; b.value != nil && !foreseeing {
 		// Copied at each draw, since a version sets the prize's pace after compiling.
 		award = new(*award)
 		award.Pays = *b.value

@@ -123,6 +123,10 @@ func TestABlacklistMayPayAnotherValue(t *testing.T) {
 	assert.EqualValues(t, 101, out.Prize.ID)
 	assert.Equal(t, strategy.Value{Text: "0.01,1", Low: 10_000, High: 1_000_000, Step: 10_000}, out.Value)
 	assert.Equal(t, "500,600", plan.Prize(101).Pays.Text)
+
+	branches, err := plan.Foresee(strategy.Turn{User: "mallory", Player: &strategy.Player{}}, strategy.Plenty{})
+	require.NoError(t, err)
+	assert.Same(t, plan.Prize(101), branches[0].Outcome.Prize)
 }
 
 func TestOddsAsPeopleTypeThem(t *testing.T) {
