@@ -84,7 +84,7 @@ func TestEveryRouteTakesTheKeyThatItShould(t *testing.T) {
 		Paths   map[string]map[string]struct{ OperationID string }
 	}](i.Call("", http.MethodGet, "/openapi.json", nil))
 	assert.Equal(t, "3.1.0", description.OpenAPI)
-	forPlayers := []string{"draw", "listDraws", "getWheel", "getDisclosure", "getCommitment", "claimWin"}
+	forPlayers := []string{"draw", "listDraws", "getWheel", "getDisclosure", "getCommitment", "issueToken", "claimWin"}
 
 	checked := 0
 	for path, methods := range description.Paths {
