@@ -74,12 +74,16 @@ func benchInventory(b *bench) error {
 	return wide.checkReservations(many.ok)
 }
 
-// serveSKUs writes the first receipts straight into SQL, to spend the time on the load.
 func (b *bench) serveSKUs(count int64) (*site, error) {
 	s, err := b.serve()
 	if err != nil {
 		return nil, err
 	}
+	return s, s.addSKUs(count)
+}
+
+// addSKUs writes the first receipts straight into SQL, to spend the time on the load.
+func (s *site) addSKUs(count int64) error {
 	const chunk = 10_000
 	for first := int64(0); first < count; first += chunk {
 		var rows []string
@@ -87,11 +91,11 @@ func (b *bench) serveSKUs(count int64) (*site, error) {
 			rows = append(rows, fmt.Sprintf("('%s',%d,0,0,0,1)", scatter(nil, n), unitsPerSKU))
 		}
 		if _, err := s.db.Exec("INSERT INTO sku VALUES " + strings.Join(rows, ",")); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	_, err = s.db.Exec("INSERT INTO sku_ledger SELECT sku, 1, 'receive', available, 'request', 'first', 'system', 0 FROM sku")
-	return s, err
+	_, err := s.db.Exec("INSERT INTO sku_ledger SELECT sku, 1, 'receive', available, 'request', 'first', 'system', 0 FROM sku")
+	return err
 }
 
 // reportDeductions times how long the worker takes to catch up with auto_confirm.
