@@ -182,6 +182,7 @@ func (r *reader) doubt() {
 	}
 	// Random codes of small letters lack a digit now and then, in the middle too.
 	wordsStandOut := first >= 0 && !slices.ContainsFunc(r.codes[first:last], func(code Code) bool { return !isCode(code) })
+	odd := oddEnds(r.codes)
 	spaced := 0
 	for _, code := range r.codes {
 		if hasSpace(code.Text) {
@@ -192,10 +193,30 @@ func (r *reader) doubt() {
 		switch {
 		case rounded.MatchString(code.Text):
 			r.problem(code.Line, "a spreadsheet has rounded this code to a number; format the column as text and paste the codes again")
-		case wordsStandOut && (i < first || i > last), !strings.ContainsFunc(code.Text, letterOrDigit), hasSpace(code.Text) && 2*spaced <= len(r.codes):
+		case wordsStandOut && (i < first || i > last), slices.Contains(odd, i),
+			!strings.ContainsFunc(code.Text, letterOrDigit), hasSpace(code.Text) && 2*spaced <= len(r.codes):
 			r.problem(code.Line, "this looks like a heading or a note, not a code; remove it, or set column to it if it is the heading, or set verbatim if it is a code")
 		}
 	}
+}
+
+// oddEnds finds a first or last line, such as PIN or TOTAL, that has no digit and
+// a length that no other has, among codes that all have one length or all a digit.
+func oddEnds(codes []Code) (odd []int) {
+	digitless := func(code Code) bool { return !strings.ContainsFunc(code.Text, unicode.IsDigit) }
+	var ends []int
+	lengths, allHaveDigits := map[int]bool{}, true
+	for i, code := range codes {
+		if (i == 0 || i == len(codes)-1) && digitless(code) {
+			ends = append(ends, i)
+			continue
+		}
+		lengths[len(code.Text)], allHaveDigits = true, allHaveDigits && !digitless(code)
+	}
+	if len(codes)-len(ends) < 2 || len(lengths) > 1 && !allHaveDigits {
+		return nil
+	}
+	return slices.DeleteFunc(ends, func(i int) bool { return lengths[len(codes[i].Text)] })
 }
 
 func letterOrDigit(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }

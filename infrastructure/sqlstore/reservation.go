@@ -82,6 +82,11 @@ func (i *Inventory) writeReservations(ctx context.Context, tx *gorm.DB, book *in
 	ended := map[inventory.State][]string{}
 	for _, r := range book.Ended {
 		ended[r.State] = append(ended[r.State], r.ID)
+		if r.Attempts > 0 { // it may have been given up on
+			if err := tx.Where("kind = ? AND work_key = ?", inventory.DeadLetterKind, r.ID).Delete(&deadLetterRow{}).Error; err != nil {
+				return err
+			}
+		}
 	}
 	for state, orders := range ended {
 		for chunk := range slices.Chunk(orders, rowsPerInsert) {

@@ -38,9 +38,10 @@ func (c *Draw) Run(ctx context.Context, t *Terminal) error {
 		return err
 	}
 	return c.show(t, answer, func(w io.Writer) {
-		fmt.Fprintln(w, "DRAW\tNUMBER\tAWARD\tAMOUNT\tTITLE")
+		fmt.Fprintln(w, "DRAW\tNUMBER\tAWARD\tAMOUNT\tCODE\tTITLE")
 		for _, draw := range answer.Draws {
-			fmt.Fprintf(w, "%d\t%d\t%s\t%s\t%s\n", draw.ID, draw.Number, orDash(draw.AwardID), cmp.Or(draw.Amount, "-"), plain(cmp.Or(draw.AwardTitle, "no win")))
+			fmt.Fprintf(w, "%d\t%d\t%s\t%s\t%s\t%s\n", draw.ID, draw.Number, orDash(draw.AwardID), cmp.Or(draw.Amount, "-"),
+				plain(cmp.Or(draw.Code, "-")), plain(cmp.Or(draw.AwardTitle, "no win")))
 		}
 	})
 }

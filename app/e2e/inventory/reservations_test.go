@@ -100,6 +100,12 @@ func TestTheWorkerExpiresAndDeducts(t *testing.T) {
 
 func TestADeductionThatKeepsFailingBecomesADeadLetter(t *testing.T) {
 	t.Parallel()
+	t.Run("until it is replayed", func(t *testing.T) { testDeadDeduction(t, false) })
+	t.Run("until it is confirmed", func(t *testing.T) { testDeadDeduction(t, true) })
+}
+
+func testDeadDeduction(t *testing.T, confirmed bool) {
+	t.Parallel()
 	s := open(t, servertest.NoWorker)
 	s.Advance(0)
 	for _, sku := range []string{"broken", "sound"} {
@@ -127,7 +133,11 @@ func TestADeductionThatKeepsFailingBecomesADeadLetter(t *testing.T) {
 	replay := fmt.Sprint("/v1/dead-letters/", letter.ID, "/replay")
 	s.post(replay, nil).Refused(409, "not_frozen")
 	s.Exec("UPDATE sku SET frozen = 2 WHERE sku = 'broken'")
-	s.post(replay, nil).OK()
+	if confirmed {
+		s.post("/v1/reservations/broken/confirm", nil).OK()
+	} else {
+		s.post(replay, nil).OK()
+	}
 	assert.Empty(t, letters().DeadLetters)
 	assert.Equal(t, balance{Available: 3, Deducted: 2}, s.balance("broken"))
 	s.AuditIsClean()
