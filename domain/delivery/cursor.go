@@ -41,25 +41,25 @@ func (c Cursor) Under(plan *strategy.Plan, purpose Purpose, sealed int64) Cursor
 }
 
 // sealedSpan ends a span at a seal. Sealing makes draws wait for one commit, so
-// a reader that is still behind the last seal makes no new one.
-func (d *Desk) sealedSpan(ctx context.Context, span Span) (Span, error) {
+// a reader that is still behind the last seal makes no new one; old reports that.
+func (d *Desk) sealedSpan(ctx context.Context, span Span) (_ Span, old bool, err error) {
 	sealed, err := d.Store.SealedID(ctx, span.Strategy)
-	if err == nil && sealed <= span.After {
+	if old = sealed > span.After; err == nil && !old {
 		sealed, err = d.Store.Seal(ctx, span.Strategy)
 	}
 	span.UpTo = min(span.UpTo, sealed)
-	return span, err
+	return span, old, err
 }
 
 // follow stores up to limit wins past a cursor, with a change, and moves the
-// cursor on. It reports whether more are waiting. The change is made again
+// cursor on. It reports whether more may be waiting. The change is made again
 // after a crash, or by a worker that follows at the same time.
 func (d *Desk) follow(ctx context.Context, id int64, purpose Purpose, limit int, change func(*Win)) (more bool, err error) {
 	cursor, err := d.Store.Cursor(ctx, id, purpose)
 	if err != nil || cursor.At >= cursor.Until {
 		return false, err
 	}
-	span, err := d.sealedSpan(ctx, Span{Strategy: id, Awards: cursor.Awards, After: cursor.At, UpTo: cursor.Until, Limit: limit})
+	span, oldSeal, err := d.sealedSpan(ctx, Span{Strategy: id, Awards: cursor.Awards, After: cursor.At, UpTo: cursor.Until, Limit: limit})
 	if err != nil || span.Empty() {
 		return false, err
 	}
@@ -79,7 +79,7 @@ func (d *Desk) follow(ctx context.Context, id int64, purpose Purpose, limit int,
 	if err := d.Store.ChangeWins(ctx, Change{Wins: wins, Apply: always(change)}); err != nil {
 		return false, err
 	}
-	return !rest.Empty(), d.Store.Advance(ctx, id, purpose, rest.After)
+	return oldSeal || !rest.Empty(), d.Store.Advance(ctx, id, purpose, rest.After)
 }
 
 // always makes a change that cannot be refused fit for Change.Apply.

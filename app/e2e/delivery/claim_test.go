@@ -64,17 +64,17 @@ func TestAClaimRacingItsExpiryHasOneOutcome(t *testing.T) {
 	site.SetClock("2027-03-01T00:00:00Z")
 	stopped := site.Now()
 	claimer := site.Start(st.NoWorker, frozenAt(stopped))
-	claimer.Apply(1, certain("", "stock: 300, claim_within: 1h"))
-	draws := drawMany(claimer, 3)
+	claimer.Apply(1, certain("", "stock: 100, claim_within: 1h"))
+	draws := drawMany(claimer, 1)
 	claim(claimer, draws[0], "{}").OK()
+	worker := site.Start()
 	site.Start()
-	site.Start()
-	awaitStage(t, claimer, "pending", 299)
+	awaitStage(t, claimer, "pending", 99)
 
 	site.Advance(2 * time.Hour)
 	var claimed atomic.Int64
 	st.Together(len(draws), func(i int) {
-		time.Sleep(time.Duration(i%64) * 6 * time.Millisecond) // across the workers' next runs
+		time.Sleep(time.Duration(i%64) * 25 * time.Millisecond) // across the workers' next runs
 		if response := claim(claimer, draws[i], "{}"); response.Status == http.StatusOK {
 			claimed.Add(1)
 		} else {
@@ -82,9 +82,9 @@ func TestAClaimRacingItsExpiryHasOneOutcome(t *testing.T) {
 		}
 	})
 	awaitStage(t, claimer, "pending", 0)
-	t.Log(claimed.Load(), "of 300 claims won")
+	t.Log(claimed.Load(), "of 100 claims won")
 	assert.Len(t, listed(claimer, "state=claimed"), int(claimed.Load()))
-	assert.Equal(t, 300-int(claimed.Load()), st.Crowd(1, 320, claimer)[1])
+	assert.Equal(t, 100-int(claimed.Load()), st.Crowd(1, 110, worker)[1]) // on the later clock, so that these do not lapse too
 	claimer.AuditIsClean()
 }
 

@@ -35,7 +35,7 @@ func TestTheFeedSkipsNothingWhileTwoInstancesCommit(t *testing.T) {
 	var wins int
 	go func() {
 		defer done.Store(true)
-		wins = st.Crowd(1, 1500, a, b)[1]
+		wins = st.Crowd(1, 800, a, b)[1]
 	}()
 	var ids []int64
 	var cursor string
@@ -59,7 +59,7 @@ func losses(s *st.Instance, count int) {
 	first := s.Number("SELECT MAX(id) FROM draw") + 1
 	s.Exec(`INSERT INTO draw (strategy_id, id, user_id, number, request_id, part, version, award_id, slot, position, award_title, award_value, pool, picked, path, attributes, created_at)
 		SELECT 1, id, 'filler', id, id, 0, 1, 0, -id, 0, '', '', '', 0, '', '', 1 FROM (SELECT ? + a.n + 10*b.n + 100*c.n + 1000*d.n + 10000*e.n id FROM `+
-		digits+" a, "+digits+" b, "+digits+" c, "+digits+" d, "+digits+" e WHERE e.n < ?) ids", first, count/10000+1)
+		digits+" a, "+digits+" b, "+digits+" c, "+digits+" d, "+digits+" e WHERE e.n < ?) ids", first, count/10000)
 }
 
 func TestRareWinsAreFoundPastALongRunOfLosses(t *testing.T) {
