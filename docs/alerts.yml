@@ -54,8 +54,8 @@ groups:
         annotations:
           summary: "At this pace award {{ $labels.award }} of strategy {{ $labels.strategy }} sells out within an hour."
 
-      - alert: TombolaWebhooksBehind
-        expr: max without (instance) (tombola_webhook_lag_seconds) > 600
+      - alert: TombolaWebhooksLate
+        expr: max without (instance) (tombola_webhook_lag_seconds) > 300
         for: 5m
         labels: {severity: warning}
         annotations:

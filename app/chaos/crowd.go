@@ -30,11 +30,11 @@ func newCrowd(t *trial) *crowd { return &crowd{campaign: newCampaign(t, crowdID)
 func (c *crowd) supply(ctx context.Context) error {
 	return c.revise(ctx, func(topUp func(award, units int64) *int64) strategy.Strategy {
 		return strategy.Strategy{
-			Name: "Crowd", FallbackAward: points, Chain: []strategy.Link{wanting(plentiful), wanting(points)},
+			Name: "Crowd", FallbackAward: points, Chain: []strategy.Link{wanting(points), wanting(plentiful), wanting(scarce)},
 			Awards: []strategy.Award{
 				{ID: points, Title: "Points", Weight: "10", Value: "1,100"},
-				{ID: plentiful, Title: "Free shipping", Weight: "60", Stock: topUp(plentiful, headroom)},
-				{ID: scarce, Title: "Headphones", Weight: "30", Stock: topUp(scarce, 20+int64(len(c.editions))*37%100)},
+				{ID: plentiful, Title: "Free shipping", Weight: "88", Stock: topUp(plentiful, headroom)},
+				{ID: scarce, Title: "Headphones", Weight: "2", Stock: topUp(scarce, 40)},
 			},
 		}
 	})
@@ -55,6 +55,18 @@ func (c *crowd) visit(ctx context.Context, v visitor) error {
 	}
 	_, err = c.draw(ctx, v.home+1, request)
 	return err
+}
+
+// scramble has some players race for the scarce award until it is gone.
+func (c *crowd) scramble(ctx context.Context) error {
+	return together(12, func(server int) error {
+		for {
+			draws, err := c.drawNew(ctx, server, c.requestFor(scarce, 2))
+			if err != nil || essence(draws)[1].award != scarce {
+				return err
+			}
+		}
+	})
 }
 
 // probe returns once a server has made a draw that needs both stores.

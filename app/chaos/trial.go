@@ -172,6 +172,8 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 
 	struck := t.results.begin(f)
 	t.strands.blame(struck)
+	scrambled := make(chan error, 1)
+	go func() { scrambled <- t.crowd.scramble(ctx) }()
 	if err := f.inject(b, ctx); err != nil {
 		return err
 	}
@@ -189,7 +191,7 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 			return err
 		})
 	})
-	if err = errors.Join(err, <-supplied); err == nil && b.mend != nil {
+	if err = errors.Join(err, <-supplied, <-scrambled); err == nil && b.mend != nil {
 		err = b.mend()
 	}
 	// The next loss of Redis would free this fault's slots early, so each kind is waited out once.
