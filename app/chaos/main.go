@@ -63,6 +63,9 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o)
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
 	if stop(); err != nil {
 		fmt.Fprintf(os.Stderr, "chaos: FAILED with -seed %d: %v\n", o.seed, err)
 		os.Exit(1)

@@ -68,8 +68,8 @@ func (w *strandWatch) look(ctx context.Context, t *trial) {
 	w.locked, w.lookedAt = locked, started
 }
 
-// await returns once no slot that is locked now is still without a record.
-func (w *strandWatch) await(ctx context.Context) error {
+// await returns once no slot that one fault, or with nil any, has stranded is still locked.
+func (w *strandWatch) await(ctx context.Context, cause *strike) error {
 	var from time.Time
 	asked := time.Now()
 	return throwaway.Await(ctx, func(context.Context) error {
@@ -82,7 +82,7 @@ func (w *strandWatch) await(ctx context.Context) error {
 			from = time.Now()
 		}
 		for slot, s := range w.locked {
-			if s.seen.Before(from) {
+			if s.seen.Before(from) && (cause == nil || s.cause == cause) {
 				return fmt.Errorf("slot %d, stranded by %s, never went back on sale", slot, s.cause.name)
 			}
 		}

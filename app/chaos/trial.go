@@ -141,7 +141,7 @@ func (t *trial) underLoad(ctx context.Context, plan []fault) error {
 				return fmt.Errorf("%s: %w", f.name, err)
 			}
 		}
-		return t.strands.await(ctx)
+		return t.strands.await(ctx, nil)
 	})
 	return group.Wait()
 }
@@ -196,7 +196,7 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 	}
 	// The next loss of Redis would free this fault's slots early, so each kind is waited out once.
 	if err == nil && !t.results.timedStrandsOf(f) {
-		err = t.strands.await(ctx)
+		err = t.strands.await(ctx, struck)
 	}
 	return err
 }
