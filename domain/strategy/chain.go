@@ -40,6 +40,7 @@ type route struct {
 	tookOver bool
 	pool     *Pool
 	award    *Prize
+	value    Value // of the award
 }
 
 func (d *draw) runChain() route {

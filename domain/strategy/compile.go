@@ -141,6 +141,14 @@ func (c *compiler) payable(text string) (*Prize, error) {
 	return prize, err
 }
 
+// valueOf is what a rule pays a prize at: the given value, or else the prize's own.
+func (c *compiler) valueOf(prize *Prize, text string) (Value, error) {
+	if text == "" {
+		return prize.Pays, nil
+	}
+	return c.value(text)
+}
+
 func (c *compiler) value(text string) (Value, error) {
 	value, err := parseValue(text)
 	c.hasRange = c.hasRange || value.IsRange()

@@ -76,7 +76,7 @@ func (p *Plan) begin(turn Turn, supply Supply, out *Outcome) *draw {
 func (d *draw) decide() {
 	route := d.runChain()
 	if route.pool == nil {
-		if route.award == nil || !d.offer(StepStock, route.award) {
+		if route.award == nil || !d.offer(StepStock, route.award, route.value) {
 			d.fallBack()
 		}
 		return
@@ -87,7 +87,7 @@ func (d *draw) decide() {
 	picked := d.pick(route.pool)
 	switch {
 	case picked == nil: // the share that the chances leave over
-	case route.tookOver && d.offer(StepStock, picked):
+	case route.tookOver && d.offer(StepStock, picked, picked.Pays):
 	case !route.tookOver && d.walk(picked):
 	default:
 		d.fallBack()
@@ -100,14 +100,18 @@ func (d *draw) takePity() bool {
 	d.pitying = true
 	defer func() { d.pitying, d.barred = false, false }()
 	for _, prize := range d.plan.pity {
-		if without := d.player.DrawsWithout(prize.ID); without+1 >= *prize.Pity {
-			d.note(Step{Node: StepPity, Rule: StepPity, Award: prize.ID, Reason: Due, Input: float64(without), Needs: float64(*prize.Pity)})
+		if d.due(prize) {
+			d.note(Step{Node: StepPity, Rule: StepPity, Award: prize.ID, Reason: Due, Input: float64(d.player.DrawsWithout(prize.ID)), Needs: float64(*prize.Pity)})
 			if d.walk(prize) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func (d *draw) due(prize *Prize) bool {
+	return prize.Pity != nil && d.player.DrawsWithout(prize.ID)+1 >= *prize.Pity
 }
 
 func (d *draw) pick(pool *Pool) *Prize {
@@ -128,13 +132,13 @@ func (d *draw) pick(pool *Pool) *Prize {
 
 func (d *draw) fallBack() {
 	if d.plan.fallback != nil {
-		d.offer(StepFallback, d.plan.fallback)
+		d.offer(StepFallback, d.plan.fallback, d.plan.fallback.Pays)
 	}
 }
 
-// offer gives a prize at its own value, as a step of its own.
-func (d *draw) offer(step string, prize *Prize) bool {
-	reason := d.give(prize, prize.Pays)
+// offer gives a prize, as a step of its own.
+func (d *draw) offer(step string, prize *Prize, value Value) bool {
+	reason := d.give(prize, value)
 	d.note(Step{Node: step, Rule: step, Award: prize.ID, Reason: reason})
 	return reason == Given
 }

@@ -45,8 +45,6 @@ const (
 	StepFallback = "fallback"
 )
 
-const stepStock = StepStock
-
 // Step is one rule that a draw passed through.
 type Step struct {
 	Tree    string // empty outside a tree

@@ -14,7 +14,7 @@ import (
 // "101(0.01,1):user001,user002" to pay it at another value than its own.
 type blacklist struct {
 	award *Prize
-	value *Value
+	value Value
 	users map[string]struct{}
 }
 
@@ -26,17 +26,17 @@ func newBlacklist(c *compiler, _ int, config Link) (linkRule, error) {
 	if !found {
 		return nil, fmt.Errorf("%s has no colon; %s", quote(config.Value), form)
 	}
-	var rule blacklist
+	value := ""
 	if part := awardAtValue.FindStringSubmatch(id); part != nil {
-		value, err := c.value(part[2])
-		if err != nil {
-			return nil, err
-		}
-		id, rule.value = part[1], &value
+		id, value = part[1], part[2]
 	}
+	var rule blacklist
 	var err error
 	if rule.award, err = c.payable(id); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, form)
+	}
+	if rule.value, err = c.valueOf(rule.award, value); err != nil {
+		return nil, err
 	}
 	rule.users, err = parseUsers(list)
 	return rule, err
@@ -83,12 +83,5 @@ func (b blacklist) route(d *draw) (route, Step) {
 	if _, listed := b.users[d.User]; !listed {
 		return route{}, Step{Reason: Passed}
 	}
-	award := b.award
-	// Foresee pays nothing, and its callers add up branches by the plan's own prizes.
-	if foreseeing := d.roll != nil; b.value != nil && !foreseeing {
-		// Copied at each draw, since a version sets the prize's pace after compiling.
-		award = new(*award)
-		award.Pays = *b.value
-	}
-	return route{tookOver: true, award: award}, Step{Award: award.ID, Reason: Listed}
+	return route{tookOver: true, award: b.award, value: b.value}, Step{Award: b.award.ID, Reason: Listed}
 }

@@ -44,17 +44,12 @@ func newExprLink(c *compiler, index int, config Link) (linkRule, error) {
 }
 
 func (c *compiler) exprPool(name string, ids []int64) (*Pool, error) {
-	prizes := make([]*Prize, len(ids))
-	for i, id := range ids {
-		if prizes[i] = c.plan.byID[id]; prizes[i] == nil {
-			return nil, notAnAward(id)
-		}
-	}
-	if len(prizes) > 1 {
-		return c.chainPool(name, prizes)
+	only := c.plan.byID[ids[0]]
+	if len(ids) > 1 || only == nil {
+		return c.tierPool(name, ids)
 	}
 	// One award is no choice, so it may be one that the wheel never picks.
-	return c.keep(&Pool{Name: name, Entries: []Entry{{Prize: prizes[0], Weight: 1}}, ends: []uint64{1}}), nil
+	return c.keep(&Pool{Name: name, Entries: []Entry{{Prize: only, Weight: 1}}, ends: []uint64{1}}), nil
 }
 
 func (e exprLink) route(d *draw) (route, Step) {

@@ -22,11 +22,15 @@ func newLock(_ *compiler, value string) (nodeRule, error) {
 	return Lock{Draws: draws, Daily: daily}, nil
 }
 
-func (l Lock) judge(d *draw) Step {
-	done := d.player.Draws
+func (l Lock) done(player *Player) int64 {
 	if l.Daily {
-		done = d.player.today
+		return player.today
 	}
+	return player.Draws
+}
+
+func (l Lock) judge(d *draw) Step {
+	done := l.done(&d.player)
 	step := Step{Verdict: Allow, Reason: Unlocked, Input: float64(done), Needs: float64(l.Draws)}
 	if done < l.Draws {
 		step.Verdict, step.Reason = TakeOver, Locked

@@ -15,13 +15,8 @@ func newLuckAward(c *compiler, text string) (nodeRule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; expected awardId or awardId:value, such as 101:1,100", err)
 	}
-	rule := luckAward{award: award, value: award.Pays}
-	if value != "" {
-		if rule.value, err = c.value(value); err != nil {
-			return nil, err
-		}
-	}
-	return rule, nil
+	pays, err := c.valueOf(award, value)
+	return luckAward{award: award, value: pays}, err
 }
 
 func (l luckAward) judge(d *draw) Step {

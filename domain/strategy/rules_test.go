@@ -233,3 +233,28 @@ trees: [{id: t, root: a, nodes: [{key: a, rule: rule_lock, value: "2", allow: b}
 		assert.Equal(t, toGo == 0, r.wonWith("ada", "") == 1)
 	}
 }
+
+func TestStandingFollowsGatesAndTiersButNoBlacklist(t *testing.T) {
+	r := newRig(t, `
+fallback_award: 1
+chain:
+  - {rule: rule_blacklist, value: "1:eve"}
+  - {rule: rule_expr, value: attributes.level >= 3}
+  - {rule: rule_weight, value: "2:2"}
+awards:
+  - {id: 1, title: Points, weight: 1}
+  - {id: 2, title: Locked, weight: 1, tree: t}
+  - {id: 3, title: Usual, weight: 1, pity: 9}
+trees: [{id: t, root: rule_lock, nodes: [{key: rule_lock, value: "50"}]}]`)
+	standings := func(user string, level int) (all []strategy.Standing) {
+		for _, prize := range r.plan.Prizes {
+			all = append(all, r.plan.Standing(r.turn(user, fmt.Sprintf(`{"level":%d}`, level)), prize))
+		}
+		return all
+	}
+	assert.Equal(t, []strategy.Standing{{}, {Locked: true}, {Locked: true}}, standings("ada", 1))
+	assert.Equal(t, []strategy.Standing{{}, {Locked: true, DrawsToGo: 2}, {PityWithin: 9}}, standings("ada", 3))
+	assert.Equal(t, standings("ada", 3), standings("eve", 3))
+	r.run("ada", 2)
+	assert.Equal(t, []strategy.Standing{{}, {}, {Locked: true, DrawsToGo: 6, PityWithin: 7}}, standings("ada", 3))
+}

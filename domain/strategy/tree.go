@@ -38,5 +38,5 @@ func (d *draw) walk(prize *Prize) bool {
 		}
 	}
 	// With no tree, or past its last lock, only the stock is left to ask.
-	return (last == Unlocked || last == Met) && d.offer(stepStock, prize)
+	return (last == Unlocked || last == Met) && d.offer(StepStock, prize, prize.Pays)
 }

@@ -21,6 +21,8 @@ type Version struct {
 type Rules struct {
 	Strategy Strategy       `json:"strategy"`
 	Paces    map[int64]Pace `json:"paces,omitempty"`
+	// Salt keeps the published hash from confirming a guess at the blacklist.
+	Salt string `json:"salt"`
 }
 
 // NewVersion freezes a plan under a fresh secret. It follows previous, which is
@@ -32,7 +34,7 @@ func NewVersion(plan, previous *Plan, won map[int64]int64, now time.Time) (Versi
 	}
 	_, _ = rand.Read(version.Secret) // documented never to fail
 	var err error
-	version.Rules, err = json.Marshal(Rules{Strategy: plan.Strategy, Paces: plan.pacesAfter(previous, won, now)})
+	version.Rules, err = json.Marshal(Rules{Strategy: plan.Strategy, Paces: plan.pacesAfter(previous, won, now), Salt: rand.Text()})
 	return version, err
 }
 
