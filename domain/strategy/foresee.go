@@ -35,4 +35,3 @@ func (Plenty) Take(*Prize, int64) (int64, error) { return 1, nil }
 
 // Affords always agrees.
 func (Plenty) Affords(*Prize, Amount) bool { return true }
-

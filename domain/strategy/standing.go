@@ -5,7 +5,7 @@ import "slices"
 // Standing is how one award looks to one player before a draw.
 type Standing struct {
 	Locked     bool  // a lock, a condition or a tier keeps the next draw from giving it
-	DrawsToGo  int64 // until it opens; 0 when drawing on will not open it
+	DrawsToGo  int64 // until no lock or tier holds it; 0 when drawing on changes nothing
 	Capped     bool
 	PityWithin int64 // the draw, counting the next as 1, that pity gives it by; 0 without pity
 }
@@ -16,6 +16,7 @@ func (p *Plan) Standing(turn Turn, prize *Prize) Standing {
 	d := p.begin(turn, Plenty{}, new(Outcome))
 	now := d.player
 	standing := Standing{Locked: !d.reaches(prize), Capped: prize.MaxPerUser != nil && now.Wins(prize.ID) >= *prize.MaxPerUser}
+	behindLock := d.out.Path.has(Locked)
 	var pityWait int64
 	if prize.Pity != nil {
 		pityWait = max(*prize.Pity-now.DrawsWithout(prize.ID)-1, 0)
@@ -42,7 +43,11 @@ func (p *Plan) Standing(turn Turn, prize *Prize) Standing {
 		}
 	}
 	slices.Sort(waits)
-	if i := slices.IndexFunc(waits, func(wait int64) bool { return wait > 0 && reachedAfter(wait) }); i >= 0 {
+	opens := func(wait int64) bool {
+		// A lock counts down even if a condition waits behind it.
+		return wait > 0 && (reachedAfter(wait) || behindLock && len(d.out.Path) > 0 && !d.out.Path.has(Locked))
+	}
+	if i := slices.IndexFunc(waits, opens); i >= 0 {
 		standing.DrawsToGo = waits[i]
 	}
 	return standing
@@ -50,6 +55,7 @@ func (p *Plan) Standing(turn Turn, prize *Prize) Standing {
 
 // reaches reports whether the rules let this draw give a prize, its cap aside.
 func (d *draw) reaches(prize *Prize) bool {
+	d.out.Path, d.pitying = d.out.Path[:0], true
 	var next route
 	for _, link := range d.plan.chain {
 		if _, secret := link.linkRule.(blacklist); !secret && !next.tookOver {
@@ -65,6 +71,9 @@ func (d *draw) reaches(prize *Prize) bool {
 			return false
 		}
 	}
-	d.out.Path, d.pitying = d.out.Path[:0], true
-	return d.walk(prize) || slices.ContainsFunc(d.out.Path, func(s Step) bool { return s.Reason == Capped })
+	return d.walk(prize) || d.out.Path.has(Capped)
+}
+
+func (p Path) has(reason Reason) bool {
+	return slices.ContainsFunc(p, func(s Step) bool { return s.Reason == reason })
 }
