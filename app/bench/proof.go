@@ -137,7 +137,7 @@ func (b *bench) command(ctx context.Context, env []string, args ...string) (comm
 	for {
 		select {
 		case <-time.After(20 * time.Millisecond):
-			if megabytes, known := peakOf(command.Process.Pid); known {
+			if megabytes, known := memoryOf(command.Process.Pid, "VmHWM"); known {
 				cost.peak = fmt.Sprint(megabytes, " MB")
 			}
 		case err := <-ended:
@@ -148,14 +148,6 @@ func (b *bench) command(ctx context.Context, env []string, args ...string) (comm
 			return cost, nil
 		}
 	}
-}
-
-func peakOf(pid int) (megabytes int, known bool) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kilobytes int
-	_, err := fmt.Sscan(rest, &kilobytes)
-	return kilobytes >> 10, err == nil
 }
 
 func (c commandCost) print(what string, draws int64) {

@@ -13,6 +13,9 @@ const (
 	// downAfter is how many different events must fail in a row before the
 	// receiver is blamed, and not they.
 	downAfter = 32
+	// hurryAfter is how many pauses make an outage, at whose end no event waits any
+	// longer. A receiver that only falters would have them use up their attempts.
+	hurryAfter = 3
 	// maxPause bounds how long a receiver that is back goes unnoticed.
 	maxPause = 30 * time.Second
 	// overlap is how long a secret still signs after it is replaced.
@@ -50,7 +53,7 @@ func (h Health) Down() bool { return h.Failures >= downAfter }
 func (h Health) after(attempts []Attempt) Health {
 	for _, attempt := range attempts {
 		if attempt.Failure == "" {
-			return Health{Hurry: h.Hurry || h.Down()}
+			return Health{Hurry: h.Hurry || h.Pauses >= hurryAfter}
 		}
 		if h.LastError = attempt.Failure; attempt.Event.Attempts == 0 {
 			h.Failures++

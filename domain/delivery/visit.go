@@ -38,7 +38,8 @@ type visit struct {
 	strategy int64
 	receiver Receiver // as of the last renewal, with the health seen since
 	renewed  time.Time
-	blamed   bool // a first attempt has failed
+	blamed   bool      // a first attempt has failed
+	asked    time.Time // until when a Retry-After asked for quiet
 	window   int
 	stride   int            // the least wins to follow at once; it grows while they bring no events
 	inHand   map[int64]bool // by draw
@@ -123,6 +124,9 @@ func (v *visit) leave(ctx context.Context) error {
 			health.Pauses++
 		}
 		health.PausedUntil = time.Now().Add(min(v.Schedule.wait(health.Pauses), maxPause))
+		if v.asked.After(health.PausedUntil) {
+			health.PausedUntil = v.asked
+		}
 		if v.blamed && health.Pauses == 1 {
 			slog.Warn("a webhook's receiver is down; its events wait", "strategy", v.strategy, "error", health.LastError)
 		}
@@ -242,6 +246,9 @@ func (v *visit) record(ctx context.Context, results []result) error {
 			continue
 		}
 		wins, attempts, byDraw[r.win.ID] = append(wins, r.win), append(attempts, r.Attempt), r.Attempt
+		if r.RetryAfter > 0 {
+			v.asked = r.At.Add(min(r.RetryAfter, v.Schedule.MaxBackoff))
+		}
 		if v.Attempted(r.Failure == ""); r.Failure == "" {
 			accepted++
 		} else if r.Event.Attempts == 0 {

@@ -113,5 +113,8 @@ func TestOneBadEventNeverTakesItsReceiverDown(t *testing.T) {
 		health = health.after([]Attempt{{Failure: "503"}})
 	}
 	require.True(t, health.Down())
-	require.Equal(t, Health{Hurry: true}, health.after([]Attempt{{Failure: "503"}, {}, {Failure: "503"}}))
+	accepted := []Attempt{{Failure: "503"}, {}, {Failure: "503"}}
+	require.Equal(t, Health{}, health.after(accepted), "after a falter, events keep their waits")
+	health.Pauses = hurryAfter
+	require.Equal(t, Health{Hurry: true}, health.after(accepted))
 }

@@ -78,8 +78,8 @@ func (s *Store) Callable(ctx context.Context, now time.Time) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	due, err := new(query).sql("SELECT strategy_id FROM webhook_event"+s.dialect.using("webhook_event_due")+"GROUP BY strategy_id HAVING MIN(due_at)<=").
-		int(now.UnixMilli()).numbers(ctx, s.read)
+	due, err := new(query).sql("SELECT r.strategy_id FROM webhook_receiver r WHERE (SELECT e.due_at FROM webhook_event e"+s.dialect.using("webhook_event_due")+
+		"WHERE e.strategy_id=r.strategy_id ORDER BY e.strategy_id, e.due_at LIMIT 1)<=").int(now.UnixMilli()).numbers(ctx, s.read)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (s *Store) eventsDue(ctx context.Context, strategy, from, to int64, limit i
 }
 
 // Unsent gives, for each strategy with a URL and events for it, about when the
-// oldest of their draws was made. An event in hand counts once it has failed.
+// oldest of their draws was made.
 func (s *Store) Unsent(ctx context.Context) (map[int64]time.Time, error) {
 	const aimed = " AND strategy_id IN (SELECT strategy_id FROM webhook_receiver WHERE url<>'')"
 	pairs := func(q *query) (map[int64]int64, error) {
@@ -142,9 +142,10 @@ func (s *Store) Unsent(ctx context.Context) (map[int64]time.Time, error) {
 			oldest[strategy] = timeOfID(draw)
 		}
 	}
-	failing, err := pairs(new(query).sql("SELECT strategy_id, MIN(draw_id) FROM webhook_event WHERE attempts>0" + aimed + " GROUP BY strategy_id"))
-	for strategy, draw := range failing {
-		if known, found := oldest[strategy]; !found || timeOfID(draw).Before(known) {
+	queued, err := pairs(new(query).sql("SELECT r.strategy_id, COALESCE((SELECT e.draw_id FROM webhook_event e WHERE e.strategy_id=r.strategy_id " +
+		"ORDER BY e.strategy_id, e.draw_id LIMIT 1), 0) FROM webhook_receiver r WHERE r.url<>''"))
+	for strategy, draw := range queued {
+		if known, found := oldest[strategy]; draw != 0 && (!found || timeOfID(draw).Before(known)) {
 			oldest[strategy] = timeOfID(draw)
 		}
 	}

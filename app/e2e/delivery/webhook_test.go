@@ -352,3 +352,16 @@ func TestABacklogThatWasHandedOverByHandClears(t *testing.T) {
 	s.Admin(post, st.Path(1, "/webhook/retry"), nil).OK()
 	st.Eventually(t, "no lag", func() bool { return !strings.Contains(metrics(s), "tombola_webhook_lag_seconds{") })
 }
+
+func TestAReceiverThatIsDownIsLeftAloneAsLongAsItAsks(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, local, func(c *server.Config) { c.WebhookMaxBackoff = time.Hour })
+	s.Apply(1, certain(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}), ""))
+	drawMany(s, 1)
+	st.Eventually(t, "the receiver is paused", func() bool { return !status(s).PausedUntil.IsZero() })
+	assert.Greater(t, time.Until(status(s).PausedUntil), 5*time.Minute)
+	assert.EqualValues(t, 1, s.Number("SELECT MAX(attempts) FROM webhook_event"))
+}
