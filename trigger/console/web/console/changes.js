@@ -14,6 +14,7 @@ function settingName(what, titles) {
     ?.replace(/^chain\[(\d+)\]$/, (_, index) => t('Chain rule {number}', { number: Number(index) + 1 }))
     .replace(/^tree (.*?)(?: node (.*))?$/s, (_, id, node) => [t('Tree {id}', { id }), node].filter(Boolean).join(' · '))
     .replace(/^award (\d+)$/, (_, id) => awardName(id, titles));
+  if (place && Object.hasOwn(topics, name)) return place; // the badge says the rest
   return [place && muted(`${place} · `), labels[name] ?? name];
 }
 

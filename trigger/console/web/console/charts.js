@@ -32,8 +32,8 @@ export const gauge = ({ value, mark, low, high }, tone = '') => svg('svg.gauge',
   [mark, low, high].map((at) => at !== undefined && svg('line', { x1: pc(at), x2: pc(at), y1: at === mark ? 0 : 4, y2: at === mark ? 18 : 14 })));
 
 /**
- * Columns over time. A column is {tick, text, value, part}: part is drawn inside
- * value. Pointing at one, or the arrow keys, read its text out.
+ * Columns over time. A column is {tick, text, value, part}: few have a tick, and
+ * part is drawn inside value. Pointing at one, or the arrow keys, read its text out.
  */
 export function columns(data, label) {
   const top = axisTop(Math.max(...data.map(({ value }) => value)));
@@ -51,7 +51,6 @@ export function columns(data, label) {
     tip.style.setProperty('--at', pc((at + 0.5) * width));
   };
   const within = (index) => Math.max(0, Math.min(index, data.length - 1));
-  const every = Math.ceil(data.length / 6);
   const plot = svg('svg', {
     tabindex: 0, role: 'img', 'aria-label': label,
     onpointermove(event) {
@@ -69,6 +68,6 @@ export function columns(data, label) {
   ]),
   cursor,
   data.map(({ value, part }, i) => [bar(part === undefined ? 'part' : 'whole', value, i), bar('part', part, i)]),
-  data.map(({ tick }, i) => i % every === Math.floor(every / 2) && svg('text.tick', { x: pc((i + 0.5) * width), y: '100%', dy: 18 }, tick)));
+  data.map(({ tick }, i) => tick && svg('text.tick', { x: pc((i + 0.5) * width), y: '100%', dy: 18 }, tick)));
   return h('.columns', plot, tip);
 }

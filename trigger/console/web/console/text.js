@@ -17,8 +17,9 @@ const moment = new Intl.DateTimeFormat(locale, { dateStyle: 'medium', timeStyle:
 
 /** Takes a number, or the digits of one that a float could not hold. */
 export const number = (value) => exact.format(value);
-export const about = (value) => rough.format(value);
+export const about = (value) => rough.format(value < 100 ? value : Math.round(value));
 export const short = (value) => compact.format(value);
+export const whenAndWhere = (time) => new Date(time).toLocaleString(locale, { dateStyle: 'medium', timeStyle: 'long', hourCycle: 'h23' });
 export const when = (time) => moment.format(new Date(time));
 
 /** Never rounds a chance that is short of certain up to 100%. */

@@ -84,7 +84,7 @@ class Game {
     this.#showStanding();
     if (!this.element.contains(this.#title)) {
       fill(this.element,
-        h('section.stage', this.#title, this.#left, h('.frame', this.board.element), this.pulls > 1 && this.#many, this.#result, this.#note),
+        h('section.stage', this.#title, this.#left, h('.frame', this.board.element), this.pulls > 1 && this.#many, h('.outcome', this.#result, this.#note)),
         this.panels.element);
     }
     this.panels.showWins();

@@ -27,9 +27,9 @@ class Editor {
   #odds = h('div', skeleton());
   #status = h('.badges', { role: 'status' });
 
-  /** etag is null for a strategy that has never been saved. */
-  constructor(visit, draft, etag) {
-    Object.assign(this, { visit, draft, etag, savedID: String(draft.id) });
+  /** etag is null for a strategy that has never been saved. isAhead says that its saved rows are not the live ones. */
+  constructor(visit, draft, etag, isAhead) {
+    Object.assign(this, { visit, draft, etag, isAhead, savedID: String(draft.id) });
     visit.isDirty = () => this.#dirty;
     this.element = [
       h('.commands',
@@ -121,7 +121,8 @@ class Editor {
   #showProblems(problems) {
     this.#problems = problems;
     const title = t('Problems: {count}', { count: number(problems.length) });
-    fill(this.#status, problems.length > 0 && badge(title, 'bad'), this.#dirty && badge(t('Not saved'), 'warn'));
+    fill(this.#status, problems.length > 0 && badge(title, 'bad'),
+      this.#dirty ? badge(t('Not saved'), 'warn') : this.isAhead && badge(t('Saved, not published'), 'info'));
     fill(this.#faults, problems.length > 0 && card(title, {}, h('ul.faults', problems.slice(0, mostProblemsListed).map((problem) =>
       h('li', h('button', { type: 'button', onclick: () => this.#goTo(problem) },
         h('code', this.#source && problem.line ? t('Line {number}', { number: problem.line }) : problem.path), problemText(problem)))))));
@@ -170,6 +171,7 @@ class Editor {
     const headers = this.etag ? { 'If-Match': this.etag } : { 'If-None-Match': '*' };
     this.etag = (await exchange('PUT', strategyPath(id), { body: file, headers })).etag;
     this.savedID = id;
+    this.isAhead = true;
     this.#dirty = file !== this.#file;
   }
 
@@ -228,7 +230,9 @@ export async function editPage(visit, { id, state }) {
     return h('.card', empty('lock', t('This strategy is closed for good.'), t('Its rules can no longer change.'), linkButton(t('Download its file'), strategyPath(id, '/file'), '', { download: `${id}.yaml` })));
   }
   const { body, etag } = await exchange('GET', strategyPath(id));
-  const editor = new Editor(visit, { ...body, state: undefined, version: undefined }, etag);
+  // Rows that were edited in SQL may have problems, which the editor is about to show.
+  const isAhead = await post(strategyPath(id, '/preview'), body).then(({ changes }) => changes.length > 0, () => true);
+  const editor = new Editor(visit, { ...body, state: undefined, version: undefined }, etag, isAhead);
   editor.check();
   return editor.element;
 }

@@ -19,9 +19,9 @@ function report(result) {
   ], rows)).show(result.awards);
 
   const chart = h('div');
-  const plot = (index) => fill(chart, columns(result.timeline.map((point) => {
+  const plot = (index) => fill(chart, columns(result.timeline.map((point, i, { length }) => {
     const value = index === 'paid' ? point.paid : point.wins[index];
-    return { value, tick: day(point.at), text: `${day(point.at)}\n${about(value)}` };
+    return { value, tick: i % Math.ceil(length / 4) === Math.floor(length / 8) && day(point.at), text: `${day(point.at)}\n${about(value)}` };
   }), t('Running total over the campaign')));
   const first = Math.max(0, result.awards.findIndex((award) => award.sold_out));
   plot(first);

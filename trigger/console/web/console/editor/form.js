@@ -237,7 +237,8 @@ export class Form {
       const { text, choice } = this.#fieldsOf(item, `${at}.nodes[${i}].`);
       const kind = item.rule || item.key;
       const rule = rules[kind] ?? {};
-      const edge = (verdict) => (rule[verdict] || item[verdict]) &&
+      const isEdge = (verdict) => rule[verdict] && !(kind === 'rule_stock' && verdict === 'take_over');
+      const edge = (verdict) => (isEdge(verdict) || item[verdict]) &&
         choice(verdict, () => [['', t('Ends here')], ...keys(item)], { label: `${rule[verdict] ?? labels[verdict]} →`, after });
       // The rule defaults to the key, so a renamed node must say which it is.
       const rename = () => {

@@ -17,7 +17,6 @@ export const labels = {
   subtitle: t('Subtitle'),
   weight: t('Weight'),
   chance: t('Chance'),
-  odds: t('Odds'),
   position: t('Position'),
   value: t('Value'),
   stock: t('Stock'),

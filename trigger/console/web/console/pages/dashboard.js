@@ -12,19 +12,21 @@ import { notPublished } from './strategy.js';
 const clock = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' };
 const date = { month: 'short', day: 'numeric' };
 const spans = {
-  hour: { title: t('Hour'), step: 1, points: 60, tick: clock, each: t('Each column is a minute.') },
-  day: { title: t('Day'), step: 20, points: 72, tick: clock, each: t('Each column is 20 minutes.') },
-  week: { title: t('Week'), step: 120, points: 84, tick: date, each: t('Each column is 2 hours.') },
-  month: { title: t('30 days'), step: 360, points: 120, tick: date, each: t('Each column is 6 hours.') },
+  hour: { title: t('Hour'), step: 1, points: 60, every: 10, tick: clock, each: t('Each column is a minute.') },
+  day: { title: t('Day'), step: 20, points: 72, every: 12, tick: clock, each: t('Each column is 20 minutes.') },
+  week: { title: t('Week'), step: 120, points: 84, every: 24, tick: date, each: t('Each column is 2 hours.') },
+  month: { title: t('30 days'), step: 360, points: 120, every: 28, tick: date, each: t('Each column is 6 hours.') },
 };
 
 function traffic({ points, span }) {
   const tick = new Intl.DateTimeFormat(locale, spans[span].tick);
+  const { step, every } = spans[span];
+  const isRound = (at) => Math.floor((at / 60_000 - at.getTimezoneOffset()) / step) % every === 0;
   const draws = points.reduce((sum, point) => sum + point.draws, 0);
   return [
     h('.caption', muted(draws > 0 ? spans[span].each : t('No draws in this period.')), legend(['part', t('Wins')], ['whole', t('No win')])),
     columns(points.map((point) => ({
-      value: point.draws, part: point.wins, tick: tick.format(new Date(point.at)),
+      value: point.draws, part: point.wins, tick: isRound(new Date(point.at)) && tick.format(new Date(point.at)),
       text: `${when(point.at)}\n${t('Draws')} ${number(point.draws)} · ${t('Wins')} ${number(point.wins)}`,
     })), t('Draws in this period: {count}. The arrow keys read each column.', { count: number(draws) })),
   ];
@@ -48,19 +50,15 @@ const warning = (titles) => (each) => {
 /** Raises the stock in the saved rows, then shows all that publishing them would change. */
 async function restock(id, awardID, name) {
   const title = t('Restock {name}', { name });
-  const added = await ask({
-    title,
-    content: field(t('Units to add'), countInput('units')),
-    verb: t('Continue'),
-    run: ({ units }) => Number(units),
-  });
-  if (!added) return;
   const { body, etag } = await exchange('GET', strategyPath(id));
   const award = body.awards.find((each) => each.id === awardID);
   if (award?.stock === undefined) {
-    await ask({ title, text: t('In the saved draft this award has no stock to raise. Change it in the editor.') });
+    if (award?.codes) location.hash = `#/strategies/${id}/codes`;
+    else await ask({ title, text: t('In the saved draft this award has no stock to raise. Change it in the editor.') });
     return;
   }
+  const added = await ask({ title, content: field(t('Units to add'), countInput('units')), verb: t('Continue'), run: ({ units }) => Number(units) });
+  if (!added) return;
   award.stock += added;
   const file = JSON.stringify(body);
   const store = async () => (await exchange('PUT', strategyPath(id), { body: file, headers: { 'If-Match': etag } })).etag;

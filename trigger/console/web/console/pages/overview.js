@@ -5,7 +5,7 @@ import { sparkline } from '../charts.js';
 import { templates } from '../editor/templates.js';
 import { paged, table } from '../tables.js';
 import { about, number, t } from '../text.js';
-import { badge, empty, heading, linkButton, muted, searchBox, segmented, stacked, toastFailure } from '../ui.js';
+import { badge, empty, heading, linkButton, muted, notice, searchBox, segmented, stacked, toastFailure } from '../ui.js';
 import { describeWarning, nameOf, stateBadge, states, stockLeft } from './glance.js';
 
 const columns = [
@@ -19,12 +19,14 @@ const columns = [
 
 export async function overviewPage(visit) {
   const create = () => linkButton([icon('plus'), t('New strategy')], '#/new', 'primary');
-  const list = await paged(async (cursor) => {
+  const letters = get('v1/dead-letters', { limit: 1 });
+  const listing = paged(async (cursor) => {
     const page = await get('v1/overview', { cursor, limit: 25, search: visit.query.search, state: visit.query.state });
     return [page.strategies, page.next_cursor];
   }, (rows) => table(columns, rows), () => (visit.query.search || visit.query.state
     ? empty('search', t('No strategy matches'), t('Try another name, id or state.'))
     : empty('wheel', t('No strategies yet'), t('Start from a template and publish it in a minute.'), create())));
+  const [list, { dead_letters: waiting }] = await Promise.all([listing, letters]);
   const filter = (change) => {
     visit.remember(change);
     return list.restart().catch(toastFailure);
@@ -32,6 +34,7 @@ export async function overviewPage(visit) {
   visit.poll(list.poll);
   return [
     heading(t('Strategies'), t('Figures follow the draws by a few seconds.'), create()),
+    waiting.length > 0 && notice('bad', t('Some deliveries or deductions failed and wait to be replayed.'), linkButton(t('Dead letters'), '#/dead-letters')),
     h('section.card',
       h('.toolbar', searchBox(t('Search by name or id'), visit.query.search, (search) => filter({ search })),
         segmented(t('State'), [['', t('All')], ...Object.entries(states).map(([state, [text]]) => [state, text])], visit.query.state ?? '', (state) => filter({ state }))),

@@ -4,7 +4,7 @@ import { h } from '../../shared/dom.js';
 import { get, post, strategyPath } from '../api.js';
 import { ask } from '../dialogs.js';
 import { failureNotice } from '../failures.js';
-import { language, t, when } from '../text.js';
+import { language, t, whenAndWhere } from '../text.js';
 import { button, empty, field, input, linkButton, select, toast, watched } from '../ui.js';
 import { nameOf, stateBadge } from './glance.js';
 
@@ -67,8 +67,8 @@ export const strategyPage = (page) => async (visit) => {
       h('p.muted', [
         `#${glance.id}`,
         glance.version > 0 && t('Version {number}', { number: glance.version }),
-        glance.scheduled && t('Starts {time}', { time: when(glance.starts_at) }),
-        glance.ends_at && t('Ends {time}', { time: when(glance.ends_at) }),
+        glance.scheduled && t('Starts {time}', { time: whenAndWhere(glance.starts_at) }),
+        glance.ends_at && t('Ends {time}', { time: whenAndWhere(glance.ends_at) }),
       ].filter(Boolean).join(' · '))),
     h('.actions', actions(glance, refresh))));
   const glance = await refresh();

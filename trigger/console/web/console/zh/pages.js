@@ -117,6 +117,7 @@ export default {
   'Attempts': '尝试次数',
   'Last error': '最后的错误',
   'Replay': '重放',
+  'Some deliveries or deductions failed and wait to be replayed.': '有发奖或扣减任务失败，正在等待重放。',
   'No dead letters': '没有死信',
   'Nothing has been given up on.': '没有被放弃的任务。',
   'Deliveries and deductions that failed too often. They wait here until you replay them.': '多次失败的发奖和扣减任务，会留在这里等待重放。',

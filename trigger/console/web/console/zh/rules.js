@@ -27,6 +27,7 @@ export default {
   'Shown once the problems are mended.': '问题修正后显示。',
   'For which players': '适用的玩家',
   'Problems: {count}': '{count} 个问题',
+  'Saved, not published': '已保存，未发布',
   'Not saved': '未保存',
   'Line {number}': '第 {number} 行',
   'Another strategy has this id.': '已有其他策略使用此编号。',

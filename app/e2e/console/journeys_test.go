@@ -1,0 +1,306 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tombola-engine/tombola/app/chromium"
+	. "github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/domain/strategy"
+	"github.com/tombola-engine/tombola/infrastructure/throwaway"
+	"github.com/tombola-engine/tombola/trigger/httpapi"
+)
+
+func at(path string) string { return `[data-path="` + path + `"] > :is(input, textarea)` }
+
+func saved(i *Instance) httpapi.SavedStrategy {
+	return As[httpapi.SavedStrategy](i.Admin(http.MethodGet, Path(1, ""), nil))
+}
+
+func TestAnOperatorSignsInAndPublishesFromATemplate(t *testing.T) {
+	t.Parallel()
+	i, b := Start(t), newTab(t)
+	b.do(chromedp.Navigate(i.URL))
+	b.fill("[name=key]", "wrong"+kb.Enter)
+	b.sees("[role=alert]", "not an admin key")
+	b.fill("[name=key]", throwaway.AdminKey+kb.Enter)
+	b.sees(".empty", "No strategies yet")
+	assert.NotContains(t, eval[string](b, "JSON.stringify([document.cookie, localStorage, sessionStorage])"), "key")
+
+	for _, template := range []string{"grid", "gacha", "wheel"} {
+		b.visit("new/" + template)
+		assert.Empty(t, b.texts(".faults li"), template)
+	}
+	b.fill(at("awards[1].weight"), "-1")
+	b.sees(`[data-path="awards[1].weight"] .problem`, "is negative")
+	b.fill(at("awards[1].weight"), "125")
+	b.sees(".odds tr:nth-child(2)", "62.5%")
+	assert.Empty(t, b.texts(".faults li"))
+
+	// More digits than a float holds survive the form, YAML and the way back.
+	const exact = "125.000000000000001"
+	b.fill(at("awards[1].weight"), exact)
+	b.click("[data-choice=yaml]")
+	b.await(one(".source textarea") + ".value.includes('weight: " + exact + "')")
+	b.fill(".source textarea", kb.End+"oops: 1")
+	b.sees(".faults", "unknown field")
+	b.do(chromedp.KeyEvent(strings.Repeat(kb.Backspace, len("oops: 1"))))
+	b.click("[data-choice=form]")
+
+	b.await(one(".award"))
+	b.click("#publish")
+	b.sees("dialog ins", "62.5%")
+	b.click("[data-choice=simulation]")
+	b.await(one("dialog .columns rect.part"))
+	b.confirm()
+	b.sees("h2", "Observed against expected")
+	assert.Equal(t, strategy.Decimal(exact), saved(i).Awards[1].Weight)
+	assert.EqualValues(t, 1, i.Draw(1, "ada").Version)
+
+	b.click("#sign-out")
+	b.await(one("[name=key]"))
+	assert.Equal(t, http.StatusUnauthorized, eval[int](b, "fetch('v1/overview').then((r) => r.status)"))
+}
+
+func TestAnOperatorRestocksPausesRollsBackAndCloses(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	i.Apply(1, `{awards: [{id: 1, title: Phone, weight: 1, stock: 2}]}`)
+	b := signedIn(t, i)
+	b.visit("strategies/1")
+	Crowd(1, 3, i)
+	b.sees(".notice", "sold out: Phone") // without a reload
+	b.await(one(".columns rect.whole"))
+
+	b.click(".restock")
+	b.fill("[name=units]", "5"+kb.Enter)
+	b.sees("dialog ins", "7")
+	b.confirm()
+	b.sees(".stock", "5 / 7")
+
+	b.click("#pause")
+	b.confirm()
+	i.TryDraw(1, httpapi.DrawRequest{UserID: "ada"}).Refused(http.StatusConflict, "paused")
+	b.click("#resume")
+	b.confirm()
+
+	i.Apply(1, `{awards: [{id: 1, title: Mistake, weight: 1, stock: 7}]}`)
+	b.visit("strategies/1/versions")
+	b.click(".roll-back")
+	b.sees("dialog del", "Mistake")
+	b.confirm()
+	assert.Equal(t, "Phone", i.Draw(1, "ada").AwardTitle)
+
+	b.sees("td", "Version 4")
+	b.click("#close")
+	b.fill("dialog [name=id]", "2"+kb.Enter)
+	assert.EqualValues(t, "open", saved(i).State)
+	b.fill("dialog [name=id]", "1"+kb.Enter)
+	b.sees(".title .badge", "Closed")
+	assert.EqualValues(t, "closed", saved(i).State)
+}
+
+func TestNoEditIsLostToAConflictAnEndedSessionOrALink(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	i.Apply(1, plain)
+	b := signedIn(t, i)
+	b.visit("strategies/1/edit")
+	b.fill(at("name"), "Mine")
+	b.click(`.side a[href="#/audit"]`)
+	b.sees("dialog", "Leave without saving?")
+	b.do(chromedp.KeyEvent(kb.Escape))
+
+	i.Admin(http.MethodPut, Path(1, ""), strings.Replace(plain, "Plain", "Theirs", 1)).OK()
+	i.Advance(13 * time.Hour)
+	b.await("!" + one("dialog:not([aria-label])"))
+	b.fill("dialog [name=key]", throwaway.AdminKey+kb.Enter)
+	b.click("#save")
+	b.sees("dialog", "Plain -> Theirs")
+	assert.Equal(t, "Theirs", saved(i).Name)
+	b.confirm()
+	b.sees(".commands", "Saved, not published")
+	assert.Equal(t, "Mine", saved(i).Name)
+}
+
+func TestAProblemIsFoundAmongAThousandAwards(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	var file strings.Builder
+	file.WriteString("awards:\n")
+	for n := 1; n <= 1000; n++ {
+		fmt.Fprintf(&file, "  - {id: %d, title: Hero %d, weight: 1}\n", n, n)
+	}
+	i.Admin(http.MethodPut, Path(1, ""), file.String()).OK()
+	b := signedIn(t, i)
+	b.visit("strategies/1/edit")
+	assert.Len(t, b.texts(".award"), 20)
+	b.fill("[name=search]", "hero 777")
+	b.fill(at("awards[776].stock"), "many")
+	b.fill("[name=search]", "hero 2")
+	b.await("!" + one(at("awards[776].stock")))
+	b.click(".faults button")
+	b.await("document.activeElement === " + one(at("awards[776].stock")+"[aria-invalid]"))
+	b.fill(at("awards[776].stock"), "12")
+	b.click("#save")
+	b.sees(".toasts", "Saved")
+	assert.EqualValues(t, 12, *saved(i).Awards[776].Stock)
+}
+
+func TestADrawsPathLightsUp(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	i.Apply(1, `
+chain: [{rule: rule_blacklist, value: "2:eve"}, {rule: rule_blacklist, value: "2:mallory"}]
+awards: [{id: 1, title: Phone, weight: 1, stock: 1, tree: t}, {id: 2, title: Points, weight: 0}]
+trees:
+  - id: t
+    root: rule_lock
+    nodes:
+      - {key: rule_lock, value: "1", allow: rule_stock, take_over: rule_luck_award}
+      - {key: rule_stock, allow: rule_luck_award}
+      - {key: rule_luck_award, value: "2"}`)
+	locked, won, soldOut, listed := i.Draw(1, "ada"), i.Draw(1, "ada"), i.Draw(1, "ada"), i.Draw(1, "mallory")
+	i.Apply(1, `{awards: [{id: 2, title: Points, weight: 1}]}`) // a draw is shown on the rules that decided it
+	b := signedIn(t, i)
+	const chain = "Not listed, Not listed, An award, Given, "
+	for query, lit := range map[string]string{
+		"draw=" + id(locked):  chain + "Locked",
+		"draw=" + id(won):     chain + "Unlocked, In stock",
+		"draw=" + id(soldOut): chain + "Unlocked, Sold out",
+		"user=mallory":        "Not listed, Listed",
+	} {
+		b.visit("strategies/1/flow?" + query)
+		assert.ElementsMatch(t, strings.Split(lit, ", "), b.texts(".edge.lit text"), query)
+	}
+	b.fill("[name=draw]", fmt.Sprint(listed.ID+1000)+kb.Enter)
+	b.sees(".notice", "There is no such draw")
+}
+
+func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	i.Apply(1, `{awards: [{id: 1, title: Coupon, weight: 1, codes: true}]}`)
+	b := signedIn(t, i)
+
+	file := filepath.Join(t.TempDir(), "codes.csv")
+	require.NoError(t, os.WriteFile(file, []byte("\ufeffcode\r\n007\r\nB2\r\n007\r\n"), 0o600))
+	b.visit("strategies/1/codes")
+	b.click(".import")
+	b.do(chromedp.SetUploadFiles("dialog [name=file]", []string{file}))
+	b.confirm()
+	b.sees("dialog", "Repeats line 2")
+	b.confirm()
+	b.sees(".stock", "2 / 2")
+
+	ada, bob := i.Draw(1, "ada"), i.Draw(1, "bob")
+	b.visit("strategies/1/winners")
+	b.click(".deliver")
+	b.confirm()
+	b.sees("tbody .badge", "Delivered")
+	b.fill("[name=user]", "ada"+kb.Enter)
+	b.await(root + ".querySelectorAll('tbody tr').length === 1")
+	b.click(".void")
+	b.confirm()
+	for draw, state := range map[string]string{id(ada): "voided", id(bob): "delivered"} {
+		assert.Equal(t, state, As[struct{ State string }](i.Admin(http.MethodGet, Path(1, "/wins/"+draw), nil)).State)
+	}
+	exported := eval[string](b, "fetch("+one("#export")+".href).then((r) => r.text())")
+	assert.Contains(t, exported, "ada")
+	assert.NotContains(t, exported, "bob")
+
+	b.visit("inventory")
+	b.click(".receive")
+	b.fill("dialog [name=sku]", "A+B/rice")
+	b.fill("dialog [name=quantity]", "9007199254740993"+kb.Enter)
+	b.sees("td", "9,007,199,254,740,993")
+	b.click("td a")
+	b.sees("td .badge", "Received")
+	assert.EqualValues(t, 9007199254740993, As[struct{ Available int64 }](i.Admin(http.MethodGet, "/v1/skus/A+B%2Frice", nil)).Available)
+
+	i.Exec("INSERT INTO dead_letter (id, kind, work_key, attempts, last_error, created_at) VALUES (1, 'webhook', ?, 9, 'refused', 1)", "KEY")
+	b.visit("")
+	b.click(".notice a")
+	b.click(".replay")
+	b.sees(".empty", "No dead letters")
+
+	b.visit("audit")
+	b.click("main form button")
+	b.sees(".notice", "Everything adds up")
+	i.Exec("UPDATE sku SET available = available - 1")
+	b.click("main form button")
+	b.sees(".notice", "found differences")
+}
+
+func TestEveryPageKeepsTextAsTextOnAPhoneInBothLanguages(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	sku := url.PathEscape(hostile)
+	i.Admin(http.MethodPost, "/v1/skus/"+sku+"/receipts", map[string]any{"request_id": hostile, "quantity": 9}).OK()
+	i.Admin(http.MethodPost, "/v1/reservations", map[string]any{"order_id": hostile, "lines": []any{map[string]any{"sku": hostile, "quantity": 1}}}).OK()
+	i.Apply(1, fmt.Sprintf(`{name: %[1]q, chain: [{rule: rule_expr, value: %[2]q}], awards: [{id: 1, title: %[1]q, weight: 1, stock: 1},
+  {id: 2, title: %[1]q, weight: 0, codes: true}, {id: 3, title: %[3]q, weight: 0}]}`, hostile, "user_id != "+literal("<b>"), strings.Repeat("W", 255)))
+	i.Draw(1, hostile)
+	i.Exec("INSERT INTO dead_letter (id, kind, work_key, attempts, last_error, created_at) VALUES (1, 'webhook', ?, 9, ?, 1)", hostile, hostile)
+	b := signedIn(t, i)
+	b.do(chromedp.EmulateViewport(390, 800))
+	for _, strategies := range []string{"Strategies", "抽奖策略"} {
+		b.sees(".side nav", strategies)
+		b.await(chromium.PageShown)
+		for _, route := range []string{
+			"inventory", "inventory/" + sku, "reservations?order=" + url.QueryEscape(hostile), "dead-letters", "", "strategies/1", "strategies/1/edit",
+			"strategies/1/flow?user=" + url.QueryEscape(hostile), "strategies/1/winners", "strategies/1/codes", "strategies/1/versions", "new", "audit", "log",
+		} {
+			b.visit(route)
+			if !strings.Contains("new audit log", route) || route == "" {
+				b.sees("main", hostile)
+			}
+			assert.Empty(t, b.texts("main [role=alert]"), route)
+			assert.Empty(t, eval[[]string](b, unnamedControls), route)
+			b.fitsAndRanNothing(route)
+		}
+		b.click("#language")
+	}
+}
+
+// unnamedControls lists what a screen reader would have no name for.
+const unnamedControls = `[...document.querySelectorAll('a, button, input, select, textarea')]
+	.filter((e) => !e.ariaLabel && !e.labels?.length && !(e.matches('a, button') && e.textContent.trim())).map((e) => e.outerHTML)`
+
+func TestTheFormsProblemsAreInChinese(t *testing.T) {
+	t.Parallel()
+	i := Start(t)
+	b := signedIn(t, i)
+	b.click("#language")
+	b.sees("h1", "抽奖策略")
+	// These are the server's own words, so a change to them that loses the Chinese shows here.
+	for _, file := range []string{
+		`{awards: []}`,
+		`{timezone: Mars, starts_at: soon, webhook: ftp, budget: lots, fallback_award: 9, limits: {day: -1}, oops: 1,
+  awards: [{id: 1, weight: -1, stock: x, tree: none}, {id: 1, title: A, value: "9,1", claim_within: 3 weeks, sku: S, release: even}]}`,
+		`{starts_at: 2027-02-02 00:00, ends_at: 2027-02-01 00:00, awards: [{id: 1, title: A, chance: "60%"}, {id: 2, title: B, chance: "50%"}],
+  chain: [{rule: rule_blacklist, value: ada}, {rule: rule_weight, value: "5:9"}, {rule: rule_weight, value: x}, {rule: rule_expr, value: "1 +"}]}`,
+		`{awards: [{id: 1, title: A, weight: 1, tree: a}], trees: [{id: a, root: rule_lock, nodes: [{key: rule_lock, value: x, allow: gone}]},
+  {id: b, root: rule_lock, nodes: [{key: rule_lock, value: "1", allow: rule_lock}, {key: rule_luck_award, value: "7"}]}]}`,
+	} {
+		problems := i.Admin(http.MethodPost, Path(1, "/check"), file)
+		require.Equal(t, http.StatusUnprocessableEntity, problems.Status)
+		texts := eval[[]string](b, fmt.Sprintf("import('./assets/console/problems.js').then((m) => (%s).problems.map(m.problemText))", problems.Body))
+		require.NotEmpty(t, texts)
+		for _, text := range texts {
+			assert.Regexp(t, `\p{Han}`, text)
+			assert.NotContains(t, text, "; expected")
+		}
+	}
+}
