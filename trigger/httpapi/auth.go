@@ -84,11 +84,8 @@ func (a *API) admit(c *gin.Context, needs role) (*caller, error) {
 // identify takes a key or a player token from the header, or else a session from its cookie.
 func (a *API) identify(c *gin.Context) (*caller, error) {
 	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-	if scheme == "" && a.browsers != nil {
+	if !strings.EqualFold(scheme, "Bearer") { // none, or that of a proxy with a sign-in of its own
 		return a.sessionHolder(c)
-	}
-	if !strings.EqualFold(scheme, "Bearer") {
-		return nil, errNoKey
 	}
 	secret = strings.TrimSpace(secret)
 	if held := a.keyOf(secret); held != nil {

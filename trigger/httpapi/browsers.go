@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
 )
 
 // Browsers is what the API needs to be called from pages.
@@ -21,6 +24,7 @@ type Browsers struct {
 	Origins []string
 	Now     func() time.Time
 
+	buckets                *lru.Cache[raffle.PlayerKey, *rate.Limiter] // of the players who hold tokens
 	demoWheel, demoConsole string
 }
 
@@ -36,6 +40,7 @@ type Pages interface {
 // ServeBrowsers adds the pages, sessions, player tokens and CORS. It follows
 // every route that a token may call.
 func (a *API) ServeBrowsers(browsers Browsers, pages Pages) {
+	browsers.buckets, _ = lru.New[raffle.PlayerKey, *rate.Limiter](trackedPlayers) // fails only for a size of 0
 	a.browsers = &browsers
 	a.serveSessions()
 	a.serveTokens()

@@ -53,7 +53,7 @@ func checkOwnPage(r *http.Request) error {
 // sessionHolder gives the caller of the admin key that opened the session.
 func (a *API) sessionHolder(c *gin.Context) (*caller, error) {
 	cookie, err := c.Request.Cookie(sessionCookie)
-	if err != nil {
+	if err != nil || a.browsers == nil {
 		return nil, errNoKey
 	}
 	for _, held := range a.keys {

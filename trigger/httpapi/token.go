@@ -13,14 +13,18 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/time/rate"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
 )
 
 const (
 	maxTokenLife = time.Hour
 	// clockSkew is how far the shop's clock may be from ours.
 	clockSkew = 30 * time.Second
+	// Unlike a key, a token is in the public's hands, so its requests a second are always limited.
+	tokenRate, tokenBurst = 20, 100
 )
 
 // playerOperations is all that a player token may call. Each has the strategy
@@ -115,7 +119,19 @@ func (a *API) tokenHolder(c *gin.Context, signed string) (*caller, error) {
 		return nil, domain.Errorf(domain.Forbidden, "forbidden", "the player token is for strategy %d", claims.Strategy)
 	}
 	c.Header("Cache-Control", "no-store")
+	if err := allow(a.browsers.bucketOf(raffle.PlayerKey{Strategy: claims.Strategy, User: claims.Subject}), "player"); err != nil {
+		return nil, err
+	}
 	return &caller{role: drawer, label: "player", player: claims}, a.checkLimited(claims.Strategy)
+}
+
+func (b *Browsers) bucketOf(player raffle.PlayerKey) *rate.Limiter {
+	bucket, known := b.buckets.Get(player)
+	if !known {
+		bucket = rate.NewLimiter(tokenRate, tokenBurst)
+		b.buckets.Add(player, bucket)
+	}
+	return bucket
 }
 
 // checkLimited refuses a strategy in which one token could draw without end.

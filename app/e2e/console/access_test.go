@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tombola-engine/tombola/app/server"
-	. "github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/infrastructure/throwaway"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
@@ -31,11 +32,11 @@ func forBrowsers(config *server.Config) {
 }
 
 // sign makes a token as a shop would, for ada in strategy 1 unless changed. A nil claim is left out.
-func sign(t *testing.T, i *Instance, changes jwt.MapClaims) string {
+func sign(t *testing.T, i *servertest.Instance, changes jwt.MapClaims) string {
 	return signWith(t, i, jwt.SigningMethodHS256, []byte(secret), changes)
 }
 
-func signWith(t *testing.T, i *Instance, method jwt.SigningMethod, key any, changes jwt.MapClaims) string {
+func signWith(t *testing.T, i *servertest.Instance, method jwt.SigningMethod, key any, changes jwt.MapClaims) string {
 	claims := jwt.MapClaims{"sub": "ada", "strategy_id": 1, "exp": i.Now().Add(30 * time.Minute).Unix()}
 	maps.Copy(claims, changes)
 	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
@@ -46,23 +47,23 @@ func signWith(t *testing.T, i *Instance, method jwt.SigningMethod, key any, chan
 
 var fromConsole = []string{"X-Tombola-Console", "1"}
 
-func signIn(t *testing.T, i *Instance, key string, header ...string) *http.Cookie {
+func signIn(t *testing.T, i *servertest.Instance, key string, header ...string) *http.Cookie {
 	response := i.Call("", http.MethodPost, "/session", map[string]string{"key": key}, append(header, fromConsole...)...).OK()
 	cookie, err := http.ParseSetCookie(response.Header.Get("Set-Cookie"))
 	require.NoError(t, err)
 	return cookie
 }
 
-func withCookie(i *Instance, cookie *http.Cookie, method, path string, header ...string) Response {
+func withCookie(i *servertest.Instance, cookie *http.Cookie, method, path string, header ...string) servertest.Response {
 	return i.Call("", method, path, nil, append(header, "Cookie", cookie.Name+"="+cookie.Value)...)
 }
 
 func TestASessionStandsForItsKeyOnEveryInstanceThatHasIt(t *testing.T) {
 	t.Parallel()
 	const second = "a-second-admin-key-for-tests"
-	site := NewSite(t)
+	site := servertest.NewSite(t)
 	both := func(config *server.Config) { config.AdminKey = append(config.AdminKey, second) }
-	a, b, withoutSecond := site.Start(both), site.Start(both, NoWorker), site.Start(NoWorker)
+	a, b, withoutSecond := site.Start(both), site.Start(both, servertest.NoWorker), site.Start(servertest.NoWorker)
 	a.Apply(1, plain)
 
 	for _, key := range []string{"", "wrong", throwaway.DrawKey} {
@@ -75,10 +76,10 @@ func TestASessionStandsForItsKeyOnEveryInstanceThatHasIt(t *testing.T) {
 	assert.True(t, signIn(t, a, second, "X-Forwarded-Proto", "https").Secure)
 	assert.True(t, signIn(t, a, second, "Forwarded", "for=192.0.2.1;proto=https").Secure)
 
-	paused := withCookie(b, cookie, http.MethodPost, Path(1, "/pause"), fromConsole...).OK()
+	paused := withCookie(b, cookie, http.MethodPost, servertest.Path(1, "/pause"), fromConsole...).OK()
 	assert.Equal(t, "no-store", paused.Header.Get("Cache-Control"))
-	a.Call(second, http.MethodPost, Path(1, "/resume"), nil).OK()
-	log := As[httpapi.AdminLog](a.Admin(http.MethodGet, "/v1/admin-log", nil)).Entries
+	a.Call(second, http.MethodPost, servertest.Path(1, "/resume"), nil).OK()
+	log := servertest.As[httpapi.AdminLog](a.Admin(http.MethodGet, "/v1/admin-log", nil)).Entries
 	assert.Equal(t, log[0].Actor, log[1].Actor, "the session and its key have one name")
 	assert.NotEqual(t, log[1].Actor, log[2].Actor)
 
@@ -86,14 +87,14 @@ func TestASessionStandsForItsKeyOnEveryInstanceThatHasIt(t *testing.T) {
 	withCookie(a, &http.Cookie{Name: cookie.Name, Value: cookie.Value[:len(cookie.Value)-4]}, http.MethodGet, "/v1/overview").Refused(http.StatusUnauthorized, "unauthorized")
 	a.Call(cookie.Value, http.MethodGet, "/v1/overview", nil).Refused(http.StatusUnauthorized, "invalid_token")
 	site.Advance(11 * time.Hour)
-	withCookie(a, cookie, http.MethodGet, "/v1/overview").OK()
+	withCookie(a, cookie, http.MethodGet, "/v1/overview", "Authorization", "Basic b2YtYS1wcm94eQ==").OK()
 	site.Advance(61 * time.Minute)
 	withCookie(a, cookie, http.MethodGet, "/v1/overview").Refused(http.StatusUnauthorized, "unauthorized")
 }
 
 func TestOnlyTheConsolesOwnPagesChangeAnythingWithASession(t *testing.T) {
 	t.Parallel()
-	i := Start(t, forBrowsers)
+	i := servertest.Start(t, forBrowsers)
 	i.Apply(1, plain)
 	cookie := signIn(t, i, throwaway.AdminKey)
 	for _, header := range [][]string{
@@ -103,19 +104,21 @@ func TestOnlyTheConsolesOwnPagesChangeAnythingWithASession(t *testing.T) {
 		{"X-Tombola-Console", "1", "Sec-Fetch-Site", "same-site"},
 		{"X-Tombola-Console", "1", "Origin", shop},
 	} {
-		for _, path := range []string{Path(1, "/close"), Path(1, "/draws"), "/v1/reservations", "/session"} {
+		for _, path := range []string{servertest.Path(1, "/close"), servertest.Path(1, "/draws"), "/v1/reservations", "/session"} {
 			withCookie(i, cookie, http.MethodPost, path, header...).Refused(http.StatusForbidden, "cross_origin")
 		}
 	}
-	assert.Equal(t, "open", string(As[httpapi.SavedStrategy](withCookie(i, cookie, http.MethodGet, Path(1, ""))).State))
+	assert.Equal(t, "open", string(servertest.As[httpapi.SavedStrategy](withCookie(i, cookie, http.MethodGet, servertest.Path(1, ""))).State))
 }
 
 func TestAnUnsoundTokenIsRefused(t *testing.T) {
 	t.Parallel()
-	site := NewSite(t)
+	site := servertest.NewSite(t)
 	i := site.Start(forBrowsers)
 	i.Apply(1, plain)
-	wheel := func(token string) Response { return i.Call(token, http.MethodGet, Path(1, "/awards"), nil) }
+	wheel := func(token string) servertest.Response {
+		return i.Call(token, http.MethodGet, servertest.Path(1, "/awards"), nil)
+	}
 	wheel(sign(t, i, nil)).OK()
 	for name, token := range map[string]string{
 		"another secret":   signWith(t, i, jwt.SigningMethodHS256, []byte(secret+"x"), nil),
@@ -134,22 +137,22 @@ func TestAnUnsoundTokenIsRefused(t *testing.T) {
 	}
 	wheel(sign(t, i, jwt.MapClaims{"exp": i.Now().Add(-time.Minute).Unix()})).Refused(http.StatusUnauthorized, "token_expired")
 
-	noSecret := site.Start(NoWorker)
-	noSecret.Call(signWith(t, i, jwt.SigningMethodHS256, []byte{}, nil), http.MethodGet, Path(1, "/awards"), nil).Refused(http.StatusUnauthorized, "invalid_token")
-	noSecret.Admin(http.MethodPost, Path(1, "/tokens"), httpapi.TokenRequest{UserID: "ada"}).Refused(http.StatusConflict, "no_token_secret")
+	noSecret := site.Start(servertest.NoWorker)
+	noSecret.Call(signWith(t, i, jwt.SigningMethodHS256, []byte{}, nil), http.MethodGet, servertest.Path(1, "/awards"), nil).Refused(http.StatusUnauthorized, "invalid_token")
+	noSecret.Admin(http.MethodPost, servertest.Path(1, "/tokens"), httpapi.TokenRequest{UserID: "ada"}).Refused(http.StatusConflict, "no_token_secret")
 }
 
 func TestATokenCallsOnlyThePlayersOperations(t *testing.T) {
 	t.Parallel()
-	i := Start(t, forBrowsers)
+	i := servertest.Start(t, forBrowsers)
 	i.Apply(1, plain)
-	token := As[httpapi.Token](i.Call(throwaway.DrawKey, http.MethodPost, Path(1, "/tokens"), httpapi.TokenRequest{UserID: "ada"})).Token
+	token := servertest.As[httpapi.Token](i.Call(throwaway.DrawKey, http.MethodPost, servertest.Path(1, "/tokens"), httpapi.TokenRequest{UserID: "ada"})).Token
 	type operation struct {
 		ID       string `json:"operationId"`
 		Security []any
 	}
 	var admitted []string
-	for path, methods := range As[struct {
+	for path, methods := range servertest.As[struct {
 		Paths map[string]map[string]operation
 	}](i.Call("", http.MethodGet, "/openapi.json", nil)).Paths {
 		for method, op := range methods {
@@ -167,32 +170,34 @@ func TestATokenCallsOnlyThePlayersOperations(t *testing.T) {
 
 func TestATokenIsForOnePlayerOneStrategyAndItsOwnAttributes(t *testing.T) {
 	t.Parallel()
-	i := Start(t, forBrowsers)
+	i := servertest.Start(t, forBrowsers)
 	const gated = `{limits: {day: 5}, fallback_award: 2, chain: [{rule: rule_expr, value: "attributes.level >= 3"}],
   awards: [{id: 1, title: Phone, weight: 1, stock: 9, claim_within: 1h}, {id: 2, title: Points, weight: 0}]}`
 	i.Apply(1, gated)
 	i.Apply(2, gated)
 	ada, vip := sign(t, i, nil), sign(t, i, jwt.MapClaims{"sub": "vip", "attributes": map[string]int{"level": 3}})
-	draw := func(token string, id int64, body string) Response { return i.Call(token, http.MethodPost, Path(id, "/draws"), body) }
+	draw := func(token string, id int64, body string) servertest.Response {
+		return i.Call(token, http.MethodPost, servertest.Path(id, "/draws"), body)
+	}
 
-	lost, won := As[httpapi.Draws](draw(ada, 1, `{"request_id":"a"}`)).Draws[0], As[httpapi.Draws](draw(vip, 1, `{"request_id":"a"}`)).Draws[0]
-	assert.Equal(t, []any{"ada", int64(2), "vip", int64(1)}, []any{lost.UserID, Won(lost), won.UserID, Won(won)})
-	for _, refused := range []Response{
+	lost, won := servertest.As[httpapi.Draws](draw(ada, 1, `{"request_id":"a"}`)).Draws[0], servertest.As[httpapi.Draws](draw(vip, 1, `{"request_id":"a"}`)).Draws[0]
+	assert.Equal(t, []any{"ada", int64(2), "vip", int64(1)}, []any{lost.UserID, servertest.Won(lost), won.UserID, servertest.Won(won)})
+	for _, refused := range []servertest.Response{
 		draw(ada, 2, `{"request_id":"b"}`),
 		draw(ada, 1, `{"request_id":"b","user_id":"vip"}`),
 		draw(ada, 1, `{"request_id":"b","attributes":{"level":9}}`),
-		i.Call(ada, http.MethodGet, Path(1, "/draws?user_id=vip"), nil),
-		i.Call(ada, http.MethodGet, Path(1, "/awards?user_id=vip"), nil),
-		i.Call(ada, http.MethodGet, Path(1, "/awards?attributes=%7B%7D"), nil),
+		i.Call(ada, http.MethodGet, servertest.Path(1, "/draws?user_id=vip"), nil),
+		i.Call(ada, http.MethodGet, servertest.Path(1, "/awards?user_id=vip"), nil),
+		i.Call(ada, http.MethodGet, servertest.Path(1, "/awards?attributes=%7B%7D"), nil),
 	} {
 		refused.Refused(http.StatusForbidden, "forbidden")
 	}
-	own := As[httpapi.DrawList](i.Call(ada, http.MethodGet, Path(1, "/draws"), nil)).Draws
+	own := servertest.As[httpapi.DrawList](i.Call(ada, http.MethodGet, servertest.Path(1, "/draws"), nil)).Draws
 	require.Len(t, own, 1)
 	assert.Equal(t, lost.ID, own[0].ID)
 	assert.Empty(t, own[0].Path)
 
-	claim := Path(1, "/wins/"+id(won)+"/claim")
+	claim := servertest.Path(1, "/wins/"+id(won)+"/claim")
 	assert.Equal(t, http.StatusNotFound, i.Call(ada, http.MethodPost, claim, "{}").Status)
 	i.Call(ada, http.MethodPost, claim, `{"user_id":"vip"}`).Refused(http.StatusForbidden, "forbidden")
 	i.Call(vip, http.MethodPost, claim, "{}").OK()
@@ -202,15 +207,30 @@ func TestATokenIsForOnePlayerOneStrategyAndItsOwnAttributes(t *testing.T) {
 	assert.EqualValues(t, 2, i.Number("SELECT COUNT(*) FROM draw"))
 }
 
+func TestAPlayerWhoFloodsIsSlowedAlone(t *testing.T) {
+	t.Parallel()
+	i := servertest.Start(t, forBrowsers)
+	i.Apply(1, plain)
+	ada := sign(t, i, nil)
+	var slowed atomic.Bool
+	servertest.Together(5000, func(int) {
+		if !slowed.Load() && i.Call(ada, http.MethodGet, servertest.Path(1, "/awards"), nil).Status == http.StatusTooManyRequests {
+			slowed.Store(true)
+		}
+	})
+	assert.True(t, slowed.Load())
+	i.Call(sign(t, i, jwt.MapClaims{"sub": "bob"}), http.MethodGet, servertest.Path(1, "/awards"), nil).OK()
+}
+
 func TestOnlyListedOriginsReadAnswersAndNeverWithCredentials(t *testing.T) {
 	t.Parallel()
-	i := Start(t, forBrowsers)
+	i := servertest.Start(t, forBrowsers)
 	i.Apply(1, plain)
 	for origin, allowed := range map[string]string{shop: shop, "http://shop.example": "", shop + ".other.example": "", "null": ""} {
-		for _, response := range []Response{
-			i.Call("", http.MethodOptions, Path(1, "/draws"), nil, "Origin", origin),
-			i.Call(sign(t, i, nil), http.MethodGet, Path(1, "/awards"), nil, "Origin", origin),
-			i.Call("", http.MethodGet, Path(1, "/awards"), nil, "Origin", origin), // the element must be able to read a refusal
+		for _, response := range []servertest.Response{
+			i.Call("", http.MethodOptions, servertest.Path(1, "/draws"), nil, "Origin", origin),
+			i.Call(sign(t, i, nil), http.MethodGet, servertest.Path(1, "/awards"), nil, "Origin", origin),
+			i.Call("", http.MethodGet, servertest.Path(1, "/awards"), nil, "Origin", origin), // the element must be able to read a refusal
 			i.Call("", http.MethodGet, "/assets/wheel/element.js", nil, "Origin", origin),
 		} {
 			assert.Equal(t, allowed, response.Header.Get("Access-Control-Allow-Origin"), origin)
@@ -221,7 +241,7 @@ func TestOnlyListedOriginsReadAnswersAndNeverWithCredentials(t *testing.T) {
 	for _, path := range []string{"/", "/session", "/assets/console/main.js"} {
 		assert.Empty(t, i.Call("", http.MethodGet, path, nil, "Origin", shop).OK().Header.Get("Access-Control-Allow-Origin"), path)
 	}
-	assert.Equal(t, http.StatusMethodNotAllowed, i.Call("", http.MethodOptions, Path(1, "/pause"), nil, "Origin", shop).Status)
+	assert.Equal(t, http.StatusMethodNotAllowed, i.Call("", http.MethodOptions, servertest.Path(1, "/pause"), nil, "Origin", shop).Status)
 
 	for path, framers := range map[string]string{"/": "'none'", "/wheel": "'self' " + shop} {
 		policy := i.Call("", http.MethodGet, path, nil).Header.Get("Content-Security-Policy")
@@ -232,7 +252,7 @@ func TestOnlyListedOriginsReadAnswersAndNeverWithCredentials(t *testing.T) {
 
 func TestUnsafeBrowserSettingsStopTheStart(t *testing.T) {
 	t.Parallel()
-	site := NewSite(t)
+	site := servertest.NewSite(t)
 	for _, browsers := range []server.Browsers{
 		{TokenSecret: []string{"short-secret"}},
 		{TokenSecret: []string{secret}}, // which is made a key below
@@ -252,7 +272,7 @@ func TestUnsafeBrowserSettingsStopTheStart(t *testing.T) {
 func demo(config *server.Config) { config.Demo = true }
 
 // demoLinks reads them as a newcomer would, from what the server prints.
-func demoLinks(t *testing.T, i *Instance) (wheel, console string) {
+func demoLinks(t *testing.T, i *servertest.Instance) (wheel, console string) {
 	var printed bytes.Buffer
 	i.Welcome(&printed)
 	links := regexp.MustCompile(`http\S+/demo/\S+`).FindAllString(printed.String(), -1)
@@ -262,10 +282,10 @@ func demoLinks(t *testing.T, i *Instance) (wheel, console string) {
 
 func TestTheDemosLinksNeedTheFlagAndTheirOwnPass(t *testing.T) {
 	t.Parallel()
-	site := NewSite(t)
+	site := servertest.NewSite(t)
 	i := site.Start(demo)
 	wheel, console := demoLinks(t, i)
-	follow := func(i *Instance, link string) *httptest.ResponseRecorder {
+	follow := func(i *servertest.Instance, link string) *httptest.ResponseRecorder {
 		answer := httptest.NewRecorder()
 		i.Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, link, nil))
 		return answer
@@ -277,5 +297,5 @@ func TestTheDemosLinksNeedTheFlagAndTheirOwnPass(t *testing.T) {
 	}
 	assert.Empty(t, follow(i, wheel).Header().Get("Set-Cookie"))
 	assert.NotEmpty(t, follow(i, console).Header().Get("Set-Cookie"))
-	assert.Equal(t, http.StatusNotFound, follow(site.Start(NoWorker), console).Code)
+	assert.Equal(t, http.StatusNotFound, follow(site.Start(servertest.NoWorker), console).Code)
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tombola-engine/tombola/app/chromium"
-	. "github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/infrastructure/throwaway"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
@@ -84,7 +84,7 @@ func newTab(t *testing.T) *tab {
 }
 
 // signedIn is a tab in the console of an instance.
-func signedIn(t *testing.T, i *Instance) *tab {
+func signedIn(t *testing.T, i *servertest.Instance) *tab {
 	b := newTab(t)
 	b.do(chromedp.Navigate(i.URL))
 	b.fill("[name=key]", throwaway.AdminKey+kb.Enter)

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tombola-engine/tombola/app/chromium"
-	. "github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/domain/strategy"
 	"github.com/tombola-engine/tombola/infrastructure/throwaway"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
@@ -24,13 +24,13 @@ import (
 
 func at(path string) string { return `[data-path="` + path + `"] > :is(input, textarea)` }
 
-func saved(i *Instance) httpapi.SavedStrategy {
-	return As[httpapi.SavedStrategy](i.Admin(http.MethodGet, Path(1, ""), nil))
+func saved(i *servertest.Instance) httpapi.SavedStrategy {
+	return servertest.As[httpapi.SavedStrategy](i.Admin(http.MethodGet, servertest.Path(1, ""), nil))
 }
 
 func TestAnOperatorSignsInAndPublishesFromATemplate(t *testing.T) {
 	t.Parallel()
-	i, b := Start(t), newTab(t)
+	i, b := servertest.Start(t), newTab(t)
 	b.do(chromedp.Navigate(i.URL))
 	b.fill("[name=key]", "wrong"+kb.Enter)
 	b.sees("[role=alert]", "not an admin key")
@@ -75,11 +75,11 @@ func TestAnOperatorSignsInAndPublishesFromATemplate(t *testing.T) {
 
 func TestAnOperatorRestocksPausesRollsBackAndCloses(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	i.Apply(1, `{awards: [{id: 1, title: Phone, weight: 1, stock: 2}]}`)
 	b := signedIn(t, i)
 	b.visit("strategies/1")
-	Crowd(1, 3, i)
+	servertest.Crowd(1, 3, i)
 	b.sees(".notice", "sold out: Phone") // without a reload
 	b.await(one(".columns rect.whole"))
 
@@ -113,7 +113,7 @@ func TestAnOperatorRestocksPausesRollsBackAndCloses(t *testing.T) {
 
 func TestNoEditIsLostToAConflictAnEndedSessionOrALink(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	i.Apply(1, plain)
 	b := signedIn(t, i)
 	b.visit("strategies/1/edit")
@@ -122,7 +122,7 @@ func TestNoEditIsLostToAConflictAnEndedSessionOrALink(t *testing.T) {
 	b.sees("dialog", "Leave without saving?")
 	b.do(chromedp.KeyEvent(kb.Escape))
 
-	i.Admin(http.MethodPut, Path(1, ""), strings.Replace(plain, "Plain", "Theirs", 1)).OK()
+	i.Admin(http.MethodPut, servertest.Path(1, ""), strings.Replace(plain, "Plain", "Theirs", 1)).OK()
 	i.Advance(13 * time.Hour)
 	b.await("!" + one("dialog:not([aria-label])"))
 	b.fill("dialog [name=key]", throwaway.AdminKey+kb.Enter)
@@ -136,13 +136,13 @@ func TestNoEditIsLostToAConflictAnEndedSessionOrALink(t *testing.T) {
 
 func TestAProblemIsFoundAmongAThousandAwards(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	var file strings.Builder
 	file.WriteString("awards:\n")
 	for n := 1; n <= 1000; n++ {
 		fmt.Fprintf(&file, "  - {id: %d, title: Hero %d, weight: 1}\n", n, n)
 	}
-	i.Admin(http.MethodPut, Path(1, ""), file.String()).OK()
+	i.Admin(http.MethodPut, servertest.Path(1, ""), file.String()).OK()
 	b := signedIn(t, i)
 	b.visit("strategies/1/edit")
 	assert.Len(t, b.texts(".award"), 20)
@@ -160,7 +160,7 @@ func TestAProblemIsFoundAmongAThousandAwards(t *testing.T) {
 
 func TestADrawsPathLightsUp(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	i.Apply(1, `
 chain: [{rule: rule_blacklist, value: "2:eve"}, {rule: rule_blacklist, value: "2:mallory"}]
 awards: [{id: 1, title: Phone, weight: 1, stock: 1, tree: t}, {id: 2, title: Points, weight: 0}]
@@ -190,7 +190,7 @@ trees:
 
 func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	i.Apply(1, `{awards: [{id: 1, title: Coupon, weight: 1, codes: true}]}`)
 	b := signedIn(t, i)
 
@@ -214,7 +214,7 @@ func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
 	b.click(".void")
 	b.confirm()
 	for draw, state := range map[string]string{id(ada): "voided", id(bob): "delivered"} {
-		assert.Equal(t, state, As[struct{ State string }](i.Admin(http.MethodGet, Path(1, "/wins/"+draw), nil)).State)
+		assert.Equal(t, state, servertest.As[struct{ State string }](i.Admin(http.MethodGet, servertest.Path(1, "/wins/"+draw), nil)).State)
 	}
 	exported := eval[string](b, "fetch("+one("#export")+".href).then((r) => r.text())")
 	assert.Contains(t, exported, "ada")
@@ -227,9 +227,9 @@ func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
 	b.sees("td", "9,007,199,254,740,993")
 	b.click("td a")
 	b.sees("td .badge", "Received")
-	assert.EqualValues(t, 9007199254740993, As[struct{ Available int64 }](i.Admin(http.MethodGet, "/v1/skus/A+B%2Frice", nil)).Available)
+	assert.EqualValues(t, 9007199254740993, servertest.As[struct{ Available int64 }](i.Admin(http.MethodGet, "/v1/skus/A+B%2Frice", nil)).Available)
 
-	i.Exec("INSERT INTO dead_letter (id, kind, work_key, attempts, last_error, created_at) VALUES (1, 'webhook', ?, 9, 'refused', 1)", "KEY")
+	i.Exec("INSERT INTO dead_letter (id, kind, work_key, attempts, last_error, created_at) VALUES (1, 'webhook', ?, 9, 'refused', 1)", fmt.Sprintf("%d/%d", 1, bob.ID))
 	b.visit("")
 	b.click(".notice a")
 	b.click(".replay")
@@ -245,7 +245,7 @@ func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
 
 func TestEveryPageKeepsTextAsTextOnAPhoneInBothLanguages(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	sku := url.PathEscape(hostile)
 	i.Admin(http.MethodPost, "/v1/skus/"+sku+"/receipts", map[string]any{"request_id": hostile, "quantity": 9}).OK()
 	i.Admin(http.MethodPost, "/v1/reservations", map[string]any{"order_id": hostile, "lines": []any{map[string]any{"sku": hostile, "quantity": 1}}}).OK()
@@ -280,7 +280,7 @@ const unnamedControls = `[...document.querySelectorAll('a, button, input, select
 
 func TestTheFormsProblemsAreInChinese(t *testing.T) {
 	t.Parallel()
-	i := Start(t)
+	i := servertest.Start(t)
 	b := signedIn(t, i)
 	b.click("#language")
 	b.sees("h1", "抽奖策略")
@@ -294,7 +294,7 @@ func TestTheFormsProblemsAreInChinese(t *testing.T) {
 		`{awards: [{id: 1, title: A, weight: 1, tree: a}], trees: [{id: a, root: rule_lock, nodes: [{key: rule_lock, value: x, allow: gone}]},
   {id: b, root: rule_lock, nodes: [{key: rule_lock, value: "1", allow: rule_lock}, {key: rule_luck_award, value: "7"}]}]}`,
 	} {
-		problems := i.Admin(http.MethodPost, Path(1, "/check"), file)
+		problems := i.Admin(http.MethodPost, servertest.Path(1, "/check"), file)
 		require.Equal(t, http.StatusUnprocessableEntity, problems.Status)
 		texts := eval[[]string](b, fmt.Sprintf("import('./assets/console/problems.js').then((m) => (%s).problems.map(m.problemText))", problems.Body))
 		require.NotEmpty(t, texts)

@@ -20,7 +20,7 @@ import (
 
 	"github.com/tombola-engine/tombola/app/chromium"
 	"github.com/tombola-engine/tombola/app/server"
-	. "github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
 
@@ -46,13 +46,13 @@ func (b *tab) stoppedOn() string {
 	})(`+root+`)`)
 }
 
-func lastDraw(i *Instance, user string) httpapi.Draw {
-	return As[httpapi.DrawList](i.Admin(http.MethodGet, Path(1, "/draws?order=desc&limit=1&user_id="+user), nil)).Draws[0]
+func lastDraw(i *servertest.Instance, user string) httpapi.Draw {
+	return servertest.As[httpapi.DrawList](i.Admin(http.MethodGet, servertest.Path(1, "/draws?order=desc&limit=1&user_id="+user), nil)).Draws[0]
 }
 
 func TestANewcomerSpinsFromTheDemosLinks(t *testing.T) {
 	t.Parallel()
-	i, b := Start(t, demo), newTab(t)
+	i, b := servertest.Start(t, demo), newTab(t)
 	wheel, console := demoLinks(t, i)
 	b.motion("no-preference")
 	b.openWheel(wheel)
@@ -62,7 +62,7 @@ func TestANewcomerSpinsFromTheDemosLinks(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.Tab + kb.Enter))
 	b.await(one(".game:not(.busy) .ticket"))
 	won := lastDraw(i, "guest")
-	assert.Equal(t, fmt.Sprint(Won(won)), b.stoppedOn())
+	assert.Equal(t, fmt.Sprint(servertest.Won(won)), b.stoppedOn())
 	b.sees(".wins", won.AwardTitle)
 	b.sees(".left", "99")
 	b.sees(".awards", "Draws to unlock: 2")
@@ -72,7 +72,7 @@ func TestANewcomerSpinsFromTheDemosLinks(t *testing.T) {
 	b.do(chromedp.Click("#layout"))
 	b.await(one(".grid"))
 	b.spin()
-	assert.Equal(t, fmt.Sprint(Won(lastDraw(i, "guest"))), b.stoppedOn())
+	assert.Equal(t, fmt.Sprint(servertest.Won(lastDraw(i, "guest"))), b.stoppedOn())
 
 	b.do(chromedp.Navigate(console))
 	b.sees("td", "Spring wheel")
@@ -82,21 +82,17 @@ func TestANewcomerSpinsFromTheDemosLinks(t *testing.T) {
 func certain(awards, winner int) string {
 	file := fmt.Sprintf("name: %q\nlimits: {day: 100}\nawards:\n", hostile)
 	for n := 1; n <= awards; n++ {
-		chance, stock := 0, ""
-		if n == max(winner, 1) {
-			chance = 100
-		}
-		if winner == 0 {
-			stock = ", stock: 0"
-		}
-		file += fmt.Sprintf("  - {id: %d, title: %q, chance: '%d%%'%s}\n", n, fmt.Sprint(hostile, " 一等奖 ", n), chance, stock)
+		file += fmt.Sprintf("  - {id: %d, title: %q, weight: %d}\n", n, fmt.Sprint(hostile, " 一等奖 ", n), map[bool]int{true: 1}[n == winner])
+	}
+	if winner == 0 {
+		file += "  - {id: 99, title: Sold out, weight: 1, stock: 0}\n"
 	}
 	return file
 }
 
 func TestBothBoardsStopOnTheServersAwardThoughTheVersionChanged(t *testing.T) {
 	t.Parallel()
-	i, b := Start(t, forBrowsers), newTab(t)
+	i, b := servertest.Start(t, forBrowsers), newTab(t)
 	b.do(chromedp.EmulateViewport(390, 800))
 	var strategy int64
 	for _, layout := range []string{"wheel", "grid"} {
@@ -121,7 +117,7 @@ func TestBothBoardsStopOnTheServersAwardThoughTheVersionChanged(t *testing.T) {
 
 func TestALostAnswerIsAskedForAgainAcrossAReload(t *testing.T) {
 	t.Parallel()
-	i := Start(t, forBrowsers)
+	i := servertest.Start(t, forBrowsers)
 	i.Apply(1, plain)
 	var toDrop atomic.Int64
 	var mu sync.Mutex
@@ -174,7 +170,7 @@ func TestAShopEmbedsTheElementOnItsOwnOrigin(t *testing.T) {
 	var page atomic.Value
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page.Load().(string)) }))
 	t.Cleanup(store.Close)
-	i := Start(t, forBrowsers, func(config *server.Config) { config.AllowOrigin = []string{store.URL} })
+	i := servertest.Start(t, forBrowsers, func(config *server.Config) { config.AllowOrigin = []string{store.URL} })
 	i.Apply(1, `{limits: {day: 11}, awards: [{id: 1, title: Phone, weight: 1, stock: 20, claim_within: 24h}]}`)
 	page.Store(fmt.Sprintf(`<!doctype html><html lang="zh-CN"><script type="module" src="%s/assets/wheel/element.js"></script>
 <script>window.heard = []; for (const name of ['draw', 'expired']) addEventListener('tombola-' + name, (e) => heard.push(name + (e.detail?.draws.length ?? '')))</script>
@@ -188,7 +184,7 @@ func TestAShopEmbedsTheElementOnItsOwnOrigin(t *testing.T) {
 	b.click(".claim")
 	b.fill("[name=address]", "1 Main Street"+kb.Enter)
 	b.sees(".wins", "已领取")
-	assert.Contains(t, string(i.Admin(http.MethodGet, Path(1, "/wins/"+id(lastDraw(i, "ada"))), nil).Body), `{"address":"1 Main Street"}`)
+	assert.Contains(t, string(i.Admin(http.MethodGet, servertest.Path(1, "/wins/"+id(lastDraw(i, "ada"))), nil).Body), `{"address":"1 Main Street"}`)
 
 	// A draw that meets an expired token goes through once the shop gives a new one.
 	i.Advance(31 * time.Minute)

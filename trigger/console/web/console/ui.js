@@ -126,7 +126,7 @@ export const input = (name, props) => h('input', { name, autocomplete: 'off', sp
 /** For whole numbers of any size, which a number input would round. */
 export const countInput = (name, props) => input(name, { inputmode: 'numeric', pattern: '\\s*[0-9]+\\s*', title: t('Digits only'), required: true, ...props });
 
-export function debounced(action, milliseconds = 250) {
+function debounced(action, milliseconds) {
   let timer;
   return (...args) => {
     clearTimeout(timer);

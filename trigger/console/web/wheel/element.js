@@ -56,8 +56,8 @@ class Game {
   #left = h('p.left');
   #result = h('.result', { role: 'status' });
   #note = h('p.note', { role: 'status' });
-  #button = h('button.go', { type: 'button', onclick: () => this.#play(1) });
-  #many = h('button.many', { type: 'button', onclick: () => this.#play(this.pulls) });
+  #button = h('button.go', { type: 'button', onclick: () => this.#press(this.#button, 1) });
+  #many = h('button.many', { type: 'button', onclick: () => this.#press(this.#many, this.pulls) });
 
   constructor(client, { layout, pulls, language }, emit) {
     const t = translator(language, chinese);
@@ -117,8 +117,12 @@ class Game {
     this.panels.showAwards(wheel);
   }
 
+  /** A button that cannot draw looks again, since a new day or a grant may have come. */
+  #press(button, count) {
+    return button.ariaDisabled === 'true' ? this.open() : this.#play(count);
+  }
+
   async #play(count) {
-    if (this.#busy || (count && (count === 1 ? this.#button : this.#many).ariaDisabled === 'true')) return;
     const { t, client, board } = this;
     this.#busy = true;
     this.#showStanding();

@@ -5,7 +5,7 @@ import { failureNotice } from '../failures.js';
 import { oddsTable } from '../odds.js';
 import { problemText } from '../problems.js';
 import { language, number, t, titlesOf } from '../text.js';
-import { badge, button, card, debounced, empty, heading, linkButton, segmented, select, skeleton, toast } from '../ui.js';
+import { badge, button, card, empty, heading, linkButton, segmented, select, skeleton, toast } from '../ui.js';
 import { explainConflict } from './conflict.js';
 import { fileOf, Form } from './form.js';
 import { review } from './review.js';
@@ -13,6 +13,7 @@ import { templates } from './templates.js';
 import { Source } from './yaml.js';
 
 const mostProblemsListed = 50;
+const typingPause = 250; // milliseconds
 
 /** One strategy being edited, as a form or as YAML. Only the server judges it. */
 class Editor {
@@ -21,6 +22,7 @@ class Editor {
   #problems = [];
   #stage = 0;
   #checking = new AbortController();
+  #checkDue;
   #dirty = false;
   #body = h('div');
   #faults = h('div');
@@ -53,14 +55,17 @@ class Editor {
     return !this.etag && /^[1-9]\d{0,14}$/.test(typed) ? typed : this.savedID;
   }
 
-  #checkSoon = debounced(() => this.visit.over || this.check());
-
   #changed = () => {
     this.#dirty = true;
-    this.#checking.abort();
+    this.#callOffCheck();
     this.#odds.classList.add('outdated');
-    this.#checkSoon();
+    this.#checkDue = setTimeout(() => this.visit.over || this.check(), typingPause);
   };
+
+  #callOffCheck() {
+    clearTimeout(this.#checkDue);
+    this.#checking.abort();
+  }
 
   #showForm() {
     this.#source = null;
@@ -91,7 +96,7 @@ class Editor {
 
   /** Shows the problems or the odds, and gives the strategy if it has no problem. */
   async check() {
-    this.#checking.abort();
+    this.#callOffCheck();
     const { signal } = (this.#checking = new AbortController());
     let checked;
     try {
