@@ -6,7 +6,6 @@ import (
 	"math"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -31,8 +30,8 @@ const trackedPlayers = 100_000
 
 type limiter struct {
 	Limits
-	inFlight atomic.Int64
-	others   atomic.Int64 // counted apart, so that an admin can still pause a strategy that is swamped
+	inFlight room
+	others   room // counted apart, so that an admin can still pause a strategy that is swamped
 	records  func(context.Context) error
 	probes   singleflight.Group
 	mu       sync.Mutex
@@ -41,7 +40,7 @@ type limiter struct {
 
 func newLimiter(limits Limits) *limiter {
 	players, _ := simplelru.NewLRU[raffle.PlayerKey, *rate.Limiter](trackedPlayers, nil) // fails only for a size of 0
-	return &limiter{Limits: limits, players: players}
+	return &limiter{Limits: limits, players: players, inFlight: make(room, limits.MaxInFlight), others: make(room, limits.MaxInFlight)}
 }
 
 // perSecond allows a burst of one second's worth. It is nil for no limit.
@@ -75,14 +74,36 @@ func (l *limiter) enter(player raffle.PlayerKey) error {
 			return err
 		}
 	}
-	if l.inFlight.Add(1) > l.MaxInFlight {
-		l.leave()
-		return domain.ErrOverloaded
-	}
-	return nil
+	return l.inFlight.enter()
 }
 
-func (l *limiter) leave() { l.inFlight.Add(-1) }
+func (l *limiter) leave() { l.inFlight.leave() }
+
+// room has a place for each request that may be in flight.
+type room chan struct{}
+
+// doorWait is how long a request waits for a place. Were it turned away at once,
+// clients that retry at once would take the cores from the requests inside.
+const doorWait = 500 * time.Millisecond
+
+func (r room) enter() error {
+	select {
+	case r <- struct{}{}: // the usual case makes no timer
+		return nil
+	default:
+	}
+	select {
+	case r <- struct{}{}:
+		return nil
+	case <-time.After(doorWait):
+		return domain.ErrOverloaded
+	}
+}
+
+func (r room) leave() { <-r }
+
+// Load is how many requests are inside.
+func (r room) Load() int { return len(r) }
 
 // slowAfter is how long a request runs between two looks at the database.
 const slowAfter = time.Second
@@ -97,11 +118,11 @@ func (l *limiter) bound(c *gin.Context) {
 		c.Next()
 		return
 	}
-	defer l.others.Add(-1)
-	if l.others.Add(1) > l.MaxInFlight {
-		fail(c, domain.ErrOverloaded)
+	if err := l.others.enter(); err != nil {
+		fail(c, err)
 		return
 	}
+	defer l.others.leave()
 	ctx, cancel := context.WithCancel(c.Request.Context())
 	defer cancel()
 	defer time.AfterFunc(slowAfter, func() {
