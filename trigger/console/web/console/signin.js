@@ -25,7 +25,7 @@ function keyForm(title, signedIn) {
     }
   };
   return form(submit, 'signin', brand('p'), h('h1', title),
-    field(t('Admin key'), input('key', { type: 'password', autocomplete: 'current-password', required: true, autofocus: true }),
+    field(t('Admin key'), input('key', { type: 'password', autocomplete: 'current-password', required: true }),
       t('The value of TOMBOLA_ADMIN_KEY, or the key that the server printed when it started.')),
     failure, submitButton(t('Sign in')));
 }

@@ -42,6 +42,9 @@ export const badge = (text, tone = '') => h('span.badge', { class: tone }, text)
 
 export const muted = (...content) => h('span.muted', content);
 
+/** Stands in an empty cell. */
+export const nothing = () => h('span.muted.nothing', '–');
+
 /** A name with a quieter line under it. */
 export const stacked = (main, detail) => h('.stacked', h('span', main), detail && h('small', detail));
 

@@ -126,7 +126,7 @@ class Editor {
   #showProblems(problems) {
     this.#problems = problems;
     const title = t('Problems: {count}', { count: number(problems.length) });
-    fill(this.#status, problems.length > 0 && badge(title, 'bad'),
+    fill(this.#status, problems.length > 0 && h('button.badge.bad', { type: 'button', onclick: () => this.#goTo(problems[0]) }, title),
       this.#dirty ? badge(t('Not saved'), 'warn') : this.isAhead && badge(t('Saved, not published'), 'info'));
     fill(this.#faults, problems.length > 0 && card(title, {}, h('ul.faults', problems.slice(0, mostProblemsListed).map((problem) =>
       h('li', h('button', { type: 'button', onclick: () => this.#goTo(problem) },

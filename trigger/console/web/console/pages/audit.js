@@ -2,9 +2,9 @@ import { fill, h } from '../../shared/dom.js';
 import { get, strategyPath } from '../api.js';
 import { sliced, table } from '../tables.js';
 import { number, t } from '../text.js';
-import { badge, card, countInput, empty, field, form, heading, later, muted, notice, submitButton } from '../ui.js';
+import { badge, card, countInput, empty, field, form, heading, later, nothing, notice, submitButton } from '../ui.js';
 
-const count = (value) => (value === null ? muted('–') : number(value));
+const count = (value) => (value === null ? nothing() : number(value));
 
 const verdict = ({ differences }) => (differences.length === 0 ? badge(t('Agrees'), 'good') : h('ul', differences.map((text) => h('li.problem', text))));
 

@@ -55,6 +55,7 @@ export async function codesPage(visit, { id, version, state }) {
     [t('Left'), (pool) => stockLeft(pool.left, pool.total), 'bar'],
     ['', ({ award }) => h('.actions', state !== 'closed' && button(t('Import'), async () => (await importCodes(id, award)) && visit.reload(), 'small import'))],
   ];
+  const poolOf = async (award) => ({ award, ...(await get(poolPath(id, award))) });
   return card(t('Coupon codes'), { detail: t('An award is given only while it has codes.') },
-    sliced(10, (some) => later(async () => table(columns, await Promise.all(some.map(async (award) => ({ award, ...(await get(poolPath(id, award))) })))))).show(awards));
+    sliced(10, (some) => later(async () => table(columns, await Promise.all(some.map(poolOf)), 'stacks shelves'))).show(awards));
 }

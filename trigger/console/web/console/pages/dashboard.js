@@ -97,7 +97,7 @@ export async function dashboardPage(visit, glance, frame) {
     [t('Left'), (row) => (row.total === null ? muted(t('Unlimited')) : stockLeft(row.left, row.total))],
     ['', (row) => h('.actions', row.total !== null && now.state !== 'closed' &&
       button(t('Restock'), () => restock(id, row.award_id, awardName(row.award_id, titles)).then(frame.refresh), 'small restock'))],
-  ], rows));
+  ], rows, 'stacks shelves'));
   const picks = sliced(10, (rows) => observedRows(rows, rolls));
   const verdict = watched((name) => badge(...verdicts[name]));
   const caption = watched((p) => (p === null

@@ -2,7 +2,7 @@ import { h } from '../../shared/dom.js';
 import { get } from '../api.js';
 import { paged, table } from '../tables.js';
 import { number, t, when } from '../text.js';
-import { badge, countInput, empty, field, form, heading, muted, submitButton } from '../ui.js';
+import { badge, countInput, empty, field, form, heading, nothing, submitButton } from '../ui.js';
 
 const actions = {
   save: t('Saved'), assemble: t('Published'), rollback: t('Rolled back'), pause: t('Paused'), resume: t('Resumed'), close: t('Closed'),
@@ -13,7 +13,7 @@ const actions = {
 const lines = (changes) => h('ul.lines', changes.map((line) => h('li', line)));
 
 function details({ changes }) {
-  if (changes.length === 0) return muted('–');
+  if (changes.length === 0) return nothing();
   if (changes.length <= 3) return lines(changes);
   // An entry may have thousands of lines, so they are drawn only when asked for.
   return h('details', { ontoggle: ({ target }) => target.children.length === 1 && target.append(lines(changes)) },
@@ -23,7 +23,7 @@ function details({ changes }) {
 const columns = [
   [t('Action'), (entry) => badge(actions[entry.action] ?? entry.action, entry.action === 'assemble' ? 'info' : ''), 'lead'],
   [t('Time'), (entry) => when(entry.at), 'tight'],
-  [t('Strategy'), (entry) => (entry.strategy_id ? h('a', { href: `#/strategies/${entry.strategy_id}` }, `#${entry.strategy_id}`) : muted('–'))],
+  [t('Strategy'), (entry) => (entry.strategy_id ? h('a', { href: `#/strategies/${entry.strategy_id}` }, `#${entry.strategy_id}`) : nothing())],
   [t('By'), (entry) => h('code', entry.actor), 'tight'],
   [t('Changes'), details, 'broad'],
 ];

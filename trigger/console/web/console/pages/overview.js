@@ -5,7 +5,7 @@ import { sparkline } from '../charts.js';
 import { templates } from '../editor/templates.js';
 import { paged, table } from '../tables.js';
 import { about, number, t } from '../text.js';
-import { badge, empty, heading, linkButton, muted, notice, searchBox, segmented, stacked, toastFailure } from '../ui.js';
+import { badge, empty, heading, linkButton, muted, nothing, notice, searchBox, segmented, stacked, toastFailure } from '../ui.js';
 import { describeWarning, nameOf, stateBadge, states, stockLeft } from './glance.js';
 
 const columns = [
@@ -13,8 +13,8 @@ const columns = [
   [t('State'), stateBadge],
   [t('Draws a minute'), (s) => h('.beside', sparkline(s.recent, t('Draws in the last 30 minutes')), about(s.draws_per_minute))],
   [t('Draws'), (s) => number(s.draws), 'number'],
-  [t('Stock left'), (s) => (s.stock_total === null ? muted(s.version ? t('Unlimited') : '–') : stockLeft(s.stock_left, s.stock_total))],
-  [t('Warnings'), (s) => (s.warnings.length === 0 ? muted('–') : h('.badges', s.warnings.map(describeWarning).map(({ label, tone }) => badge(label, tone))))],
+  [t('Stock left'), (s) => (s.stock_total === null ? (s.version ? muted(t('Unlimited')) : nothing()) : stockLeft(s.stock_left, s.stock_total))],
+  [t('Warnings'), (s) => (s.warnings.length === 0 ? nothing() : h('.badges', s.warnings.map(describeWarning).map(({ label, tone }) => badge(label, tone))))],
 ];
 
 export async function overviewPage(visit) {
