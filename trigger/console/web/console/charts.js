@@ -8,7 +8,7 @@ const pc = (share) => `${100 * share}%`;
 /** A round top for an axis of four steps, each a whole number. */
 function axisTop(most) {
   const power = 10 ** Math.floor(Math.log10(Math.max(most / 4, 1)));
-  return 4 * power * [1, 2, 3, 4, 5, 6, 8, 10].find((step) => 4 * step * power >= most);
+  return 4 * power * [1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10].find((step) => Number.isInteger(step * power) && 4 * step * power >= most);
 }
 
 export const legend = (...entries) => h('ul.legend', entries.map(([kind, text]) => h('li', h('i', { class: kind }), text)));
