@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,7 +14,7 @@ const (
 	overdue = 5 * time.Second
 	// grace is how long a slot may be locked without a record. Freeing one too
 	// soon is harmless: if its holder commits after all, the unique key decides.
-	grace = 10 * time.Second
+	grace = 6 * time.Second
 	// roundEvery is the least time between two visits to an idle strategy.
 	roundEvery = time.Minute
 )
@@ -23,19 +24,19 @@ const (
 // goroutine.
 type Sweeper struct {
 	keeper    *Keeper
-	suspects  map[int64]map[int64]suspicion // by strategy and award
-	visited   int64                         // how far the round of idle strategies has come
+	suspects  map[int64]suspicions // by strategy
+	visited   int64                // how far the round of idle strategies has come
 	nextRound time.Time
 }
 
-type suspicion struct {
-	since time.Time
-	slots []int64
-}
+// suspicions is when each slot was first seen locked without a record.
+type suspicions map[unit]time.Time
+
+type unit struct{ award, slot int64 }
 
 // NewSweeper makes a sweeper with nothing under suspicion.
 func NewSweeper(keeper *Keeper) *Sweeper {
-	return &Sweeper{keeper: keeper, suspects: map[int64]map[int64]suspicion{}}
+	return &Sweeper{keeper: keeper, suspects: map[int64]suspicions{}}
 }
 
 // Sweep does one pass. A store that is down does not hold up work on the other.
@@ -92,21 +93,22 @@ func (s *Sweeper) reconcile(ctx context.Context, strategy int64, now time.Time) 
 		return err
 	}
 
-	suspects := map[int64]suspicion{}
+	suspects := suspicions{}
 	var advanced []Shelf
 	for _, v := range views {
-		unrecorded, earlier := v.unrecorded(), s.suspects[strategy][v.Award]
-		lingering := both(unrecorded, earlier.slots)
-		switch {
-		case len(lingering) > 0 && now.Sub(earlier.since) < grace:
-			suspects[v.Award] = suspicion{earlier.since, lingering}
-		case len(unrecorded) > 0:
-			if err := k.counters.Free(ctx, v.Shelf, lingering); err != nil {
-				return err
+		var stranded []int64
+		for _, slot := range v.unrecorded() {
+			suspect := unit{v.Award, slot}
+			if since := cmp.Or(s.suspects[strategy][suspect], now); now.Sub(since) < grace {
+				suspects[suspect] = since
+			} else {
+				stranded = append(stranded, slot)
 			}
-			k.report(Freed, strategy, len(lingering))
-			suspects[v.Award] = suspicion{now, without(unrecorded, lingering)}
 		}
+		if err := k.counters.Free(ctx, v.Shelf, stranded); err != nil {
+			return err
+		}
+		k.report(Freed, strategy, len(stranded))
 
 		shelf := v.Shelf
 		for _, slot := range v.recorded {

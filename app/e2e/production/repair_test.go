@@ -102,8 +102,8 @@ func TestStrandedSlotsGoBackOnSale(t *testing.T) {
 	sweep(t, sweeper, 3*time.Second)
 	require.Equal(t, 4, servertest.Crowd(1, 10, s)[phone], "a slot whose commit may still be on its way stays locked")
 
-	// Even the slot that was stranded while others were under suspicion is free within the promised time.
-	for after := 4 * time.Second; after < 28*time.Second; after += stock.SweepEvery {
+	// A slot that was stranded while others were under suspicion does not wait for them.
+	for after := 4 * time.Second; after <= 10*time.Second; after += stock.SweepEvery {
 		sweep(t, sweeper, after)
 	}
 	assert.Equal(t, 3, servertest.Crowd(1, 10, s)[phone])
