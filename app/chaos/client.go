@@ -29,21 +29,21 @@ type call struct {
 // sends the same request to the other server until it has a definite answer.
 func (t *trial) send(ctx context.Context, c call) (code string, err error) {
 	for deadline := time.Now().Add(2 * time.Minute); ; c.server++ {
-		response, body, err := t.sendOnce(ctx, c)
-		if err == nil && response.StatusCode < http.StatusMultipleChoices {
+		answer, err := t.sendOnce(ctx, c)
+		if err == nil && answer.status < http.StatusMultipleChoices {
 			if c.into != nil {
-				err = json.Unmarshal(body, c.into)
+				err = json.Unmarshal(answer.body, c.into)
 			}
 			return "", err
 		}
 		if err == nil {
 			var problem httpapi.Problem
-			_ = json.Unmarshal(body, &problem) // anything else has no code, and fails below
+			_ = json.Unmarshal(answer.body, &problem) // anything else has no code, and fails below
 			if slices.Contains(c.refusals, problem.Code) {
 				return problem.Code, nil
 			}
-			err = fmt.Errorf("%s %s %+v: %d %s", c.method, c.path, c.body, response.StatusCode, body)
-			if response.Header.Get("Retry-After") == "" && problem.Code != "paused" {
+			err = fmt.Errorf("%s %s %+v: %d %s", c.method, c.path, c.body, answer.status, answer.body)
+			if !answer.retry && problem.Code != "paused" {
 				return "", err
 			}
 		}
@@ -61,33 +61,40 @@ func (t *trial) admin(ctx context.Context, method, path string, body, into any) 
 	return err
 }
 
-func (t *trial) sendOnce(ctx context.Context, c call) (_ *http.Response, data []byte, err error) {
+type reply struct {
+	status int
+	retry  bool // it has Retry-After
+	body   []byte
+}
+
+func (t *trial) sendOnce(ctx context.Context, c call) (_ reply, err error) {
+	var data []byte
 	if text, isText := c.body.(string); isText {
 		data = []byte(text)
 	} else if c.body != nil {
 		if data, err = json.Marshal(c.body); err != nil {
-			return nil, nil, err
+			return reply{}, err
 		}
 	}
 	request, err := http.NewRequestWithContext(ctx, c.method, "http://"+t.doors[c.server%len(t.doors)].Listen+c.path, bytes.NewReader(data))
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	request.Header.Set("Authorization", "Bearer "+throwaway.AdminKey)
 	response, err := web.Do(request)
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	defer response.Body.Close()
 	data, err = io.ReadAll(response.Body)
-	return response, data, err
+	return reply{response.StatusCode, response.Header.Get("Retry-After") != "", data}, err
 }
 
 // succeeds makes one attempt, on one server, and gives the body of a success.
 func (t *trial) succeeds(ctx context.Context, c call) ([]byte, error) {
-	response, body, err := t.sendOnce(ctx, c)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s on server %d: %d %s", c.path, c.server, response.StatusCode, body)
+	answer, err := t.sendOnce(ctx, c)
+	if err == nil && answer.status != http.StatusOK {
+		err = fmt.Errorf("%s on server %d: %d %s", c.path, c.server, answer.status, answer.body)
 	}
-	return body, err
+	return answer.body, err
 }

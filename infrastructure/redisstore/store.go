@@ -41,7 +41,7 @@ func (s *Store) Ping(ctx context.Context) error {
 	if err != nil || !isCluster {
 		return err
 	}
-	ranges, err := cluster.ClusterSlots(ctx).Result()
+	ranges, err := cluster.ClusterSlots(ctx).Result() //nolint:staticcheck // unlike CLUSTER SHARDS, every version has it
 	if err != nil {
 		return err
 	}
@@ -165,12 +165,12 @@ func (s *Store) Inspect(ctx context.Context, shelves []stock.Shelf) ([]stock.Loc
 			runs[i] = run{s.awardKeys(shelf), []any{shelf.Mark / 8}}
 		}
 		for i, reply := range runAll(ctx, s.client.Pipeline(), inspectScript, runs) {
-			fields, err := listOf(reply)
-			if errors.Is(err, stock.ErrMissing) {
+			switch fields, err := listOf(reply); {
+			case errors.Is(err, stock.ErrMissing):
 				all = append(all, stock.Locks{Missing: true})
-			} else if err != nil {
+			case err != nil:
 				return nil, err
-			} else {
+			default:
 				all = append(all, locksOf(fields, chunk[i].Mark))
 			}
 		}
