@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/tombola-engine/tombola/domain/overview"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
@@ -15,21 +17,26 @@ import (
 // literalLike keeps what somebody searches for from acting as a pattern.
 var literalLike = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
-// Figures reads a page of strategies in four queries, none of them on draw.
-func (s *Store) Figures(ctx context.Context, filter overview.Filter, since time.Time) ([]overview.Figures, error) {
-	page, err := s.filteredHeads(ctx, filter)
-	if err != nil || len(page) == 0 {
-		return nil, err
-	}
+// Figures reads a page of strategies as of one moment, in four queries, none of them on draw.
+func (s *Store) Figures(ctx context.Context, filter overview.Filter, since time.Time) (page []overview.Figures, err error) {
+	err = s.snapshot(ctx, func(tx *gorm.DB) error {
+		if page, err = filteredHeads(ctx, tx, filter); err != nil || len(page) == 0 {
+			return err
+		}
+		return addRollUps(tx, page, since)
+	})
+	return page, err
+}
+
+func addRollUps(db *gorm.DB, page []overview.Figures, since time.Time) error {
 	ids, byID := make([]int64, len(page)), make(map[int64]*overview.Figures, len(page))
 	for i := range page {
 		ids[i], byID[page[i].ID] = page[i].ID, &page[i]
 	}
-	db := s.read.WithContext(ctx)
 
 	var shelves []shelfRow
 	if err := db.Where("strategy_id IN ? AND (stock IS NOT NULL OR needs_codes)", ids).Order("strategy_id, award_id").Find(&shelves).Error; err != nil {
-		return nil, err
+		return err
 	}
 	for _, row := range shelves {
 		byID[row.StrategyID].Shelves = append(byID[row.StrategyID].Shelves, row.shelf())
@@ -37,21 +44,21 @@ func (s *Store) Figures(ctx context.Context, filter overview.Filter, since time.
 
 	var minutes, totals []minuteRow
 	if err := db.Where("strategy_id IN ? AND starts_at >= ?", ids, since.UnixMilli()).Find(&minutes).Error; err != nil {
-		return nil, err
+		return err
 	}
 	for _, row := range minutes {
 		byID[row.StrategyID].Minutes = append(byID[row.StrategyID].Minutes, row.point())
 	}
 
-	err = db.Model(&tallyRow{}).Select("strategy_id, SUM(draws) AS draws, SUM(draws * (award_id <> 0)) AS wins").
+	err := db.Model(&tallyRow{}).Select("strategy_id, SUM(draws) AS draws, SUM(draws * (award_id <> 0)) AS wins").
 		Where("strategy_id IN ?", ids).Group("strategy_id").Scan(&totals).Error
 	for _, row := range totals {
 		byID[row.StrategyID].Draws, byID[row.StrategyID].Wins = row.Draws, row.Wins
 	}
-	return page, err
+	return err
 }
 
-func (s *Store) filteredHeads(ctx context.Context, filter overview.Filter) (page []overview.Figures, err error) {
+func filteredHeads(ctx context.Context, db *gorm.DB, filter overview.Filter) (page []overview.Figures, err error) {
 	const state = "COALESCE(h.state, '" + string(raffle.Draft) + "')"
 	q := new(query).sql("SELECT s.strategy_id, s.strategy_desc, " + state + ", COALESCE(h.version, 0), COALESCE(h.assembled_at, 0), COALESCE(f.paid, 0) " +
 		"FROM strategy s LEFT JOIN strategy_head h ON h.strategy_id = s.strategy_id LEFT JOIN strategy_flush f ON f.strategy_id = s.strategy_id " +
@@ -63,7 +70,7 @@ func (s *Store) filteredHeads(ctx context.Context, filter overview.Filter) (page
 		id, _ := strconv.ParseInt(search, 10, 64) // 0, which is no strategy, for a name
 		q.sql(" AND (s.strategy_id = ").int(id).sql(" OR s.strategy_desc LIKE ").bind("%" + literalLike.Replace(search) + "%").sql(" ESCAPE '!')")
 	}
-	err = q.sql(" ORDER BY s.strategy_id DESC LIMIT ").int(int64(filter.Limit)).each(ctx, s.read, func(rows *sql.Rows) error {
+	err = q.sql(" ORDER BY s.strategy_id DESC LIMIT ").int(int64(filter.Limit)).each(ctx, db, func(rows *sql.Rows) error {
 		var f overview.Figures
 		err := rows.Scan(&f.ID, &f.Name, &f.State, &f.Version, &f.AssembledAt, &f.Paid)
 		page = append(page, f)

@@ -22,10 +22,9 @@ const (
 
 // Session is what the console knows of its sign-in.
 type Session struct {
-	SignedIn     bool   `json:"signed_in"`
-	Actor        string `json:"actor,omitempty"`
-	Version      string `json:"version,omitempty"`
-	PlayerTokens bool   `json:"player_tokens,omitempty"`
+	SignedIn bool   `json:"signed_in"`
+	Actor    string `json:"actor,omitempty"`
+	Version  string `json:"version,omitempty"`
 }
 
 var (
@@ -100,32 +99,34 @@ func (a *API) signIn(c *gin.Context) (*caller, error) {
 	return held.caller, a.openSession(c, held)
 }
 
+func (a *API) showSession(c *gin.Context, who *caller) {
+	c.JSON(http.StatusOK, Session{SignedIn: true, Actor: who.label, Version: a.config.Version})
+}
+
 // serveSessions adds the console's own routes. They are no part of the public API.
 func (a *API) serveSessions() {
-	for method, act := range map[string]func(*gin.Context) (*caller, error){
-		http.MethodPost: a.signIn,
-		http.MethodGet: func(c *gin.Context) (*caller, error) {
-			if who, err := a.sessionHolder(c); err == nil {
-				return who, nil
-			}
-			return nobody, nil
-		},
-		http.MethodDelete: func(c *gin.Context) (*caller, error) {
-			setSessionCookie(c, "", -1)
-			return nobody, nil
-		},
-	} {
-		a.router.Handle(method, "/session", func(c *gin.Context) {
-			c.Header("Cache-Control", "no-store")
-			if err := checkOwnPage(c.Request); err != nil {
-				fail(c, err)
-			} else if who, err := act(c); err != nil {
-				fail(c, err)
-			} else if who == nobody {
-				c.JSON(http.StatusOK, Session{})
-			} else {
-				c.JSON(http.StatusOK, Session{SignedIn: true, Actor: who.label, Version: a.config.Version, PlayerTokens: len(a.browsers.TokenSecrets) > 0})
-			}
-		})
-	}
+	session := a.router.Group("/session", func(c *gin.Context) {
+		c.Header("Cache-Control", "no-store")
+		if err := checkOwnPage(c.Request); err != nil {
+			fail(c, err)
+		}
+	})
+	session.POST("", func(c *gin.Context) {
+		if who, err := a.signIn(c); err != nil {
+			fail(c, err)
+		} else {
+			a.showSession(c, who)
+		}
+	})
+	session.GET("", func(c *gin.Context) {
+		if who, err := a.sessionHolder(c); err != nil {
+			c.JSON(http.StatusOK, Session{})
+		} else {
+			a.showSession(c, who)
+		}
+	})
+	session.DELETE("", func(c *gin.Context) {
+		setSessionCookie(c, "", -1)
+		c.JSON(http.StatusOK, Session{})
+	})
 }

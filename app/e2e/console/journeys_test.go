@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -263,7 +264,7 @@ func TestEveryPageKeepsTextAsTextOnAPhoneInBothLanguages(t *testing.T) {
 			"strategies/1/flow?user=" + url.QueryEscape(hostile), "strategies/1/winners", "strategies/1/codes", "strategies/1/versions", "new", "audit", "log",
 		} {
 			b.visit(route)
-			if !strings.Contains("new audit log", route) || route == "" {
+			if !slices.Contains([]string{"new", "audit", "log"}, route) {
 				b.sees("main", hostile)
 			}
 			assert.Empty(t, b.texts("main [role=alert]"), route)
