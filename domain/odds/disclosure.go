@@ -1,6 +1,7 @@
 package odds
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -29,18 +30,19 @@ type Disclosure struct {
 
 // DisclosedAward is the terms of one award.
 type DisclosedAward struct {
-	AwardID     int64  `json:"award_id"`
-	Title       string `json:"title"`
-	Subtitle    string `json:"subtitle,omitempty"`
-	Quantity    *int64 `json:"quantity" doc:"Over the strategy's life. Null when no stock is set."`
-	AmountFrom  string `json:"amount_from,omitempty"`
-	AmountTo    string `json:"amount_to,omitempty"`
-	MaxPerUser  *int64 `json:"max_per_user,omitempty"`
-	Pity        *int64 `json:"pity,omitempty"`
-	Release     string `json:"release,omitempty" enum:"even,random"`
-	ClaimWithin string `json:"claim_within,omitempty"`
-	Codes       bool   `json:"codes,omitempty" doc:"It is given only while coupon codes last."`
-	Text        string `json:"text"`
+	AwardID      int64    `json:"award_id"`
+	Title        string   `json:"title"`
+	Subtitle     string   `json:"subtitle,omitempty"`
+	Quantity     *int64   `json:"quantity" doc:"Over the strategy's life. Null when no stock is set."`
+	AmountFrom   string   `json:"amount_from,omitempty"`
+	AmountTo     string   `json:"amount_to,omitempty"`
+	Consolations []Payout `json:"consolations,omitempty" doc:"Other values that it pays as a consolation. An empty one is no range."`
+	MaxPerUser   *int64   `json:"max_per_user,omitempty"`
+	Pity         *int64   `json:"pity,omitempty"`
+	Release      string   `json:"release,omitempty" enum:"even,random"`
+	ClaimWithin  string   `json:"claim_within,omitempty"`
+	Codes        bool     `json:"codes,omitempty" doc:"It is given only while coupon codes last."`
+	Text         string   `json:"text"`
 }
 
 // Disclose describes a plan, whose table and hashes are given.
@@ -54,14 +56,23 @@ func Disclose(plan *strategy.Plan, table Table, rulesHash, secretHash string, la
 	if plan.Budget != nil {
 		d.Budget = plan.Budget.String()
 	}
+	// An award that only the blacklist gives would show that there is one.
+	payouts := plan.Payouts()
 	for _, prize := range plan.Prizes {
-		d.Awards = append(d.Awards, discloseAward(prize, lang))
+		if values := payouts[prize]; values != nil {
+			d.Awards = append(d.Awards, discloseAward(prize, values, lang))
+		}
+	}
+	for i, stage := range d.Odds.Stages {
+		d.Odds.Stages[i].Awards = slices.DeleteFunc(slices.Clone(stage.Awards), func(c Chance) bool {
+			return c.AwardID != nil && payouts[plan.Prize(*c.AwardID)] == nil
+		})
 	}
 	d.Text = strings.Join(d.paragraphs(plan), "\n")
 	return d
 }
 
-func discloseAward(prize *strategy.Prize, lang Lang) DisclosedAward {
+func discloseAward(prize *strategy.Prize, values []strategy.Value, lang Lang) DisclosedAward {
 	award := DisclosedAward{
 		AwardID: prize.ID, Title: prize.Title, Subtitle: prize.Subtitle, Quantity: prize.Stock, MaxPerUser: prize.MaxPerUser,
 		Pity: prize.Pity, Release: prize.Release, ClaimWithin: prize.ClaimWithin, Codes: prize.Codes,
@@ -76,10 +87,20 @@ func discloseAward(prize *strategy.Prize, lang Lang) DisclosedAward {
 	if prize.Codes {
 		say("Given while coupon codes last.", "兑换码发完即止。")
 	}
-	// A value that is no range may be a voucher, so it is for the winner alone.
-	if pays := prize.Pays; pays.IsRange() {
+	paysOwn := false
+	for _, value := range values {
+		if isOwn(prize, value) {
+			paysOwn = true
+		} else if payout := payoutOf(value); !slices.Contains(award.Consolations, payout) {
+			award.Consolations = append(award.Consolations, payout)
+		}
+	}
+	if pays := prize.Pays; paysOwn && pays.IsRange() {
 		award.AmountFrom, award.AmountTo = pays.Low.String(), pays.High.String()
 		say("Pays from %s to %s in steps of %s, each amount equally likely.", "金额为 %s 至 %s，以 %s 为单位，各金额概率相同。", pays.Low, pays.High, pays.Step)
+	}
+	for _, payout := range award.Consolations {
+		say("As a consolation it can pay %s.", "作为安慰奖时可发放：%s。", payout.phrase(lang))
 	}
 	if prize.MaxPerUser != nil {
 		say("At most %d for each player.", "每人最多获得 %d 份。", *prize.MaxPerUser)
@@ -121,6 +142,9 @@ func (d Disclosure) paragraphs(plan *strategy.Plan) (lines []string) {
 	for _, stage := range d.Odds.Stages {
 		say("%s: %s.", "%s：%s。", stage.Label, lang.Join(stage.chances(lang), ", ", "，"))
 	}
+	if len(d.Odds.Stages) > 1 {
+		say("Where several of these fit a player, the last one holds.", "同时符合多项时，以最后一项为准。")
+	}
 	if d.Odds.Truncated {
 		say("Further stages exist and are not listed here.", "另有更多阶段未在此列出。")
 	}
@@ -160,9 +184,16 @@ func (s Stage) chances(lang Lang) (phrases []string) {
 		if outcome.AwardID == nil {
 			outcome.Title = lang.Say("no win", "未中奖")
 		}
-		if outcome.Chance > 0 {
-			phrases = append(phrases, outcome.Title+" "+Percent(outcome.Chance))
+		if outcome.Chance == 0 {
+			continue
 		}
+		phrase := outcome.Title + " " + Percent(outcome.Chance)
+		for _, part := range s.Consolations {
+			if outcome.AwardID != nil && part.AwardID == *outcome.AwardID {
+				phrase += lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", Percent(part.Chance), part.phrase(lang))
+			}
+		}
+		phrases = append(phrases, phrase)
 	}
 	return phrases
 }

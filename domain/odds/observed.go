@@ -2,6 +2,7 @@ package odds
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
@@ -168,6 +169,11 @@ func fit(cells []cell, rolls float64) float64 {
 
 // binomial is twice the smaller tail.
 func (c cell) binomial(rolls float64) float64 {
+	// So near the mean there is nothing to find, and RegIncBeta fails to converge
+	// there from some hundreds of millions of rolls.
+	if expected := c.share * rolls; math.Abs(c.observed-expected) <= math.Sqrt(expected*(1-c.share)) {
+		return 1
+	}
 	atLeast, atMost := 1.0, 1.0
 	if c.observed > 0 {
 		atLeast = mathext.RegIncBeta(c.observed, rolls-c.observed+1, c.share)

@@ -24,15 +24,18 @@ func Next(plan *strategy.Plan, turn strategy.Turn, supply *Supply) ([]Chance, er
 	if err != nil {
 		return nil, err
 	}
+	return chancesOf(plan, branches), nil
+}
+
+func chancesOf(plan *strategy.Plan, branches []strategy.Branch) []Chance {
 	rolls := map[*strategy.Prize]uint64{}
 	for i := range branches {
 		rolls[branches[i].Outcome.Prize] += branches[i].Weight
 	}
 	chances := make([]Chance, 0, len(plan.Prizes)+1)
 	add := func(prize *strategy.Prize) {
-		exact := big.NewRat(int64(rolls[prize]), int64(branches[0].Total))
-		chance := Chance{Exact: exact.RatString()}
-		chance.Chance, _ = exact.Float64()
+		var chance Chance
+		chance.Chance, chance.Exact = share(rolls[prize], branches[0].Total)
 		chance.AwardID, chance.Title = name(prize)
 		chances = append(chances, chance)
 	}
@@ -42,7 +45,13 @@ func Next(plan *strategy.Plan, turn strategy.Turn, supply *Supply) ([]Chance, er
 	if rolls[nil] > 0 {
 		add(nil)
 	}
-	return chances, nil
+	return chances
+}
+
+func share(rolls, total uint64) (chance float64, exact string) {
+	ratio := big.NewRat(int64(rolls), int64(total))
+	chance, _ = ratio.Float64()
+	return chance, ratio.RatString()
 }
 
 func name(prize *strategy.Prize) (id *int64, title string) {

@@ -1,6 +1,7 @@
 package odds
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -20,16 +21,26 @@ type Table struct {
 
 // Stage is the odds of the players who have come this far and reached no later stage.
 type Stage struct {
-	Label      string   `json:"label"`
-	Draws      int64    `json:"draws" doc:"Draws completed before this one."`
-	DrawsToday int64    `json:"draws_today,omitempty" doc:"Of those, today."`
-	Attribute  string   `json:"attribute,omitempty" doc:"For a tier on an attribute: its name."`
-	AtLeast    int64    `json:"at_least,omitempty" doc:"And the tier's threshold."`
-	Meets      int      `json:"meets_condition,omitempty" doc:"The chain's nth condition holds, and leads to a pool."`
-	Fails      int      `json:"fails_condition,omitempty" doc:"The chain's nth condition, a gate, does not hold."`
-	Unmet      bool     `json:"award_conditions_unmet,omitempty" doc:"No condition in a tree holds. Otherwise all of them do."`
-	Awards     []Chance `json:"awards"`
+	Label        string        `json:"label"`
+	Draws        int64         `json:"draws" doc:"Draws completed before this one."`
+	DrawsToday   int64         `json:"draws_today,omitempty" doc:"Of those, today."`
+	Attribute    string        `json:"attribute,omitempty" doc:"For a tier on an attribute: its name."`
+	AtLeast      int64         `json:"at_least,omitempty" doc:"And the tier's threshold."`
+	Meets        int           `json:"meets_condition,omitempty" doc:"The chain's nth condition holds, and leads to a pool."`
+	Fails        int           `json:"fails_condition,omitempty" doc:"The chain's nth condition, a gate, does not hold."`
+	Unmet        bool          `json:"award_conditions_unmet,omitempty" doc:"No condition in a tree holds. Otherwise all of them do."`
+	Awards       []Chance      `json:"awards"`
+	Consolations []Consolation `json:"consolations,omitempty" doc:"The parts of those chances that pay another value than the award's own."`
 }
+
+// group is the players whom one link of the chain singles out. It is zero for the rest.
+type group struct {
+	attribute    string
+	atLeast      int64
+	meets, fails int
+}
+
+func (s Stage) group() group { return group{s.Attribute, s.AtLeast, s.Meets, s.Fails} }
 
 // TableOf works out the odds by tier and lock stage. A stage whose odds are
 // those of the one before it is left out.
@@ -51,9 +62,11 @@ func TableOf(plan *strategy.Plan) (Table, error) {
 		if stage.Attribute != "" {
 			turn.Attributes = map[string]any{stage.Attribute: float64(stage.AtLeast)}
 		}
-		if stage.Awards, err = Next(supposed, turn, FullSupply(supposed)); err != nil {
+		branches, err := supposed.Foresee(turn, FullSupply(supposed))
+		if err != nil {
 			return Table{}, err
 		}
+		stage.Awards, stage.Consolations = chancesOf(supposed, branches), consolationsOf(branches)
 		if last = stage; !table.implies(stage) {
 			table.Stages = append(table.Stages, stage)
 		}
@@ -64,12 +77,13 @@ func TableOf(plan *strategy.Plan) (Table, error) {
 // implies reports whether a reader would already take these odds for a stage's:
 // they are those of the last listed stage that its players have reached.
 func (t Table) implies(stage Stage) bool {
-	if stage.Attribute != "" || stage.Meets+stage.Fails > 0 {
-		return false
-	}
 	for _, listed := range slices.Backward(t.Stages) {
+		if listed.group() != stage.group() {
+			break
+		}
 		if listed.Unmet == stage.Unmet && listed.Draws <= stage.Draws && listed.DrawsToday <= stage.DrawsToday {
-			return slices.EqualFunc(listed.Awards, stage.Awards, func(a, b Chance) bool { return a.Exact == b.Exact })
+			return slices.EqualFunc(listed.Awards, stage.Awards, func(a, b Chance) bool { return a.Exact == b.Exact }) &&
+				slices.Equal(listed.Consolations, stage.Consolations)
 		}
 	}
 	return false
@@ -79,31 +93,18 @@ func (t Table) implies(stage Stage) bool {
 // after maxStages.
 func stagesOf(plan *strategy.Plan) []Stage {
 	ever, daily := map[int64]bool{0: true}, map[int64]bool{0: true}
-	var special []Stage
-	for _, tier := range slices.Backward(plan.Tiers()) {
+	for _, tier := range plan.Tiers() {
 		if tier.Attribute == "" {
 			ever[tier.From] = true
-		} else {
-			special = append(special, Stage{Attribute: tier.Attribute, AtLeast: tier.From})
 		}
 	}
+	tiers := slices.Sorted(maps.Keys(ever))
 	for _, prize := range plan.Prizes {
 		for _, lock := range prize.Locks() {
 			ever[lock.Draws] = true
 			if lock.Daily {
 				daily[lock.Draws] = true
 			}
-		}
-	}
-	conditions := 0
-	for _, link := range plan.Strategy.Chain {
-		if link.Rule != strategy.RuleExpr {
-			continue
-		}
-		if conditions++; len(link.Awards) > 0 {
-			special = append(special, Stage{Meets: conditions})
-		} else {
-			special = append(special, Stage{Fails: conditions})
 		}
 	}
 
@@ -122,7 +123,39 @@ func stagesOf(plan *strategy.Plan) []Stage {
 			stages = append(stages, stage)
 		}
 	}
-	return append(stages, special...)
+	// A group skips the trees, but a tier on draws may come before it in the chain.
+	for _, stage := range groupsOf(plan.Strategy.Chain) {
+		for _, stage.Draws = range tiers {
+			if len(stages) <= maxStages {
+				stages = append(stages, stage)
+			}
+		}
+	}
+	return stages
+}
+
+// groupsOf gives the first stage of each group. Of two that a player is in, the
+// one that the chain lets decide comes later.
+func groupsOf(chain []strategy.Link) (stages []Stage) {
+	conditions := 0
+	for _, link := range chain {
+		switch {
+		case link.Rule == strategy.RuleExpr && len(link.Awards) > 0:
+			conditions++
+			stages = append(stages, Stage{Meets: conditions})
+		case link.Rule == strategy.RuleExpr:
+			conditions++
+			stages = append(stages, Stage{Fails: conditions})
+		case link.Attribute != "":
+			tiers, _ := strategy.ParseTiers(link.Value) // the plan was compiled from it
+			slices.SortFunc(tiers, func(a, b strategy.WrittenTier) int { return cmp.Compare(b.From, a.From) })
+			for _, tier := range tiers {
+				stages = append(stages, Stage{Attribute: link.Attribute, AtLeast: tier.From})
+			}
+		}
+	}
+	slices.Reverse(stages)
+	return stages
 }
 
 func isCondition(node strategy.Node) bool { return node.Kind() == strategy.RuleExpr }
@@ -162,6 +195,10 @@ func (t Table) In(lang Lang) Table {
 	t.Stages = slices.Clone(t.Stages)
 	for i, stage := range t.Stages {
 		t.Stages[i].Label = stage.label(lang, conditional)
+		changes := func(s Stage) bool { return s.group() == stage.group() && s.Draws > 0 }
+		if stage.group() != (group{}) && slices.ContainsFunc(t.Stages, changes) {
+			t.Stages[i].Label += lang.Say(", from draw %d", "，第 %d 次抽奖起", uint64(stage.Draws)+1)
+		}
 	}
 	return t
 }

@@ -1,0 +1,56 @@
+package strategy
+
+import "slices"
+
+// Payouts lists the values at which each prize can go to a player who is not on
+// a blacklist. A prize that no such player can win has none.
+func (p *Plan) Payouts() map[*Prize][]Value {
+	payouts := map[*Prize][]Value{}
+	add := func(prize *Prize, value Value) {
+		if prize != nil && !slices.Contains(payouts[prize], value) {
+			payouts[prize] = append(payouts[prize], value)
+		}
+	}
+	for i, pool := range p.Pools {
+		for _, entry := range pool.Entries {
+			if entry.Prize == nil || entry.Weight == 0 {
+				continue
+			}
+			if add(entry.Prize, entry.Prize.Pays); i == 0 { // the chain's pools skip the tree
+				for _, consolation := range entry.Prize.consolations() {
+					add(consolation.award, consolation.value)
+				}
+			}
+		}
+	}
+	for _, prize := range p.pity {
+		add(prize, prize.Pays)
+		for _, consolation := range prize.consolations() {
+			if consolation.award == prize { // pity takes no other
+				add(prize, consolation.value)
+			}
+		}
+	}
+	if p.fallback != nil {
+		add(p.fallback, p.fallback.Pays)
+	}
+	return payouts
+}
+
+func (p *Prize) consolations() (found []luckAward) {
+	seen := map[*node]bool{}
+	var visit func(at *node)
+	visit = func(at *node) {
+		if at == nil || seen[at] {
+			return
+		}
+		seen[at] = true
+		if consolation, ok := at.nodeRule.(luckAward); ok {
+			found = append(found, consolation)
+		}
+		visit(at.allow)
+		visit(at.takeOver)
+	}
+	visit(p.root)
+	return found
+}
