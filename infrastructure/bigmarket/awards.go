@@ -53,13 +53,19 @@ func (t *translation) describe(path string, id int64, title string) strategy.Awa
 		return award
 	}
 	award.Value = t.only(path, fmt.Sprint("award ", id), rows, "award_config")
-	switch key, isRange := rows[0].text("award_key"), strategy.IsRange(award.Value); {
-	case key == randomCredit && !isRange:
-		t.mark(path, "award %d pays a random credit, but its award_config %q is no range; write low,high as its value", id, award.Value)
-	case key != randomCredit && isRange:
-		t.note(path+".value", "%q yields an amount in that range, though the award_key is %q", award.Value, key)
-	}
+	t.checkValue(path, id, "award_config", award.Value)
 	return award
+}
+
+// checkValue holds a value against the award's key. In big-market the key says
+// whether an amount is paid; here the value's form does.
+func (t *translation) checkValue(path string, id int64, source, value string) {
+	switch key, isRange := first(t.awards[id]).text("award_key"), strategy.IsRange(value); {
+	case key == randomCredit && !isRange:
+		t.mark(path, "award %d pays a random credit, but its %s %q is no range; write low,high as its value", id, source, value)
+	case key != randomCredit && isRange:
+		t.note(path+".value", "%q yields an amount in that range, though the award_key is %q", value, key)
+	}
 }
 
 // remaining is the stock that the award starts with here, where nothing is won yet.

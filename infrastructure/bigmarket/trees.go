@@ -139,12 +139,15 @@ func (t *translation) translateNode(path string, node *strategy.Node) {
 			t.note(path, "rule_stock has no edge for sold out: big-market fails that draw, Tombola answers no win")
 		}
 	case strategy.RuleLuckAward:
-		id, _, err := strategy.CutAward(node.Value)
+		id, value, err := strategy.CutAward(node.Value)
 		if err != nil {
 			t.mark(path, "the fallback %q names no award; write awardId or awardId:value, such as 101:1,100", node.Value)
 			return
 		}
 		t.givenByRule(id, strategy.RuleLuckAward)
+		if value != "" {
+			t.checkValue(path, id, "value as a consolation", value)
+		}
 	default:
 		t.mark(path, "the node %q is none of %s", node.Key, strings.Join([]string{strategy.RuleLock, strategy.RuleStock, strategy.RuleLuckAward}, ", "))
 	}
