@@ -2,9 +2,7 @@ package proof
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -13,7 +11,7 @@ import (
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// lateWin is how long after a sell-out a unit may still be won without remark:
+// lateWin is how long after a refusal a unit or an amount may still be won:
 // far more than a draw in flight and two clocks can differ by.
 const lateWin = time.Minute
 
@@ -22,6 +20,7 @@ const lateWin = time.Minute
 type ledger struct {
 	accounts []*account // by version
 	shelves  map[int64]shelfEntry
+	sales    map[int64]*sales // by award
 	slots    map[slotPage]*[slotsPerPage / 64]uint64
 }
 
@@ -36,17 +35,13 @@ type account struct {
 	plan           *strategy.Plan
 	oldest, newest Place // by id
 	prizes         map[int64]*prizeAccount
-	paid           strategy.Amount
-	lastPayment    Place
-	cheapestDenied extreme // the least that the budget is said not to have covered
+	spending       spending
 }
 
 type prizeAccount struct {
 	slotted, unslotted int64
 	deepest            extreme // the highest slot, counting the units then withheld
-	latestWin          extreme // of a unit that was not returned
-	firstDenied        extreme
-	leastWithheld      extreme // when it is said to have been sold out
+	sellOuts           sellOuts
 }
 
 // extreme is the draw at which some figure was highest or lowest.
@@ -70,7 +65,7 @@ func (e *extreme) lower(figure int64, at Place) {
 }
 
 func newLedger(shelves []shelfEntry) ledger {
-	l := ledger{shelves: map[int64]shelfEntry{}, slots: map[slotPage]*[slotsPerPage / 64]uint64{}}
+	l := ledger{shelves: map[int64]shelfEntry{}, sales: map[int64]*sales{}, slots: map[slotPage]*[slotsPerPage / 64]uint64{}}
 	for _, shelf := range shelves {
 		l.shelves[shelf.AwardID] = shelf
 	}
@@ -78,14 +73,21 @@ func newLedger(shelves []shelfEntry) ledger {
 }
 
 func (l *ledger) open(plan *strategy.Plan) {
-	l.accounts = append(l.accounts, &account{plan: plan, prizes: map[int64]*prizeAccount{}})
+	l.accounts = append(l.accounts, &account{plan: plan, prizes: map[int64]*prizeAccount{}, spending: spending{firstRefused: moments{}, lastPaid: moments{}}})
 }
 
 func (a *account) of(prize *strategy.Prize) *prizeAccount {
 	if a.prizes[prize.ID] == nil {
-		a.prizes[prize.ID] = &prizeAccount{}
+		a.prizes[prize.ID] = &prizeAccount{sellOuts: sellOuts{}}
 	}
 	return a.prizes[prize.ID]
+}
+
+func (l *ledger) salesOf(prize *strategy.Prize) *sales {
+	if l.sales[prize.ID] == nil {
+		l.sales[prize.ID] = &sales{byMinute: map[int64]int64{}}
+	}
+	return l.sales[prize.ID]
 }
 
 // shelf is a prize's stock, after some wins from the time when it was unlimited.
@@ -94,27 +96,31 @@ func (l *ledger) shelf(prize *strategy.Prize, unslotted int64) stock.Shelf {
 	return stock.Shelf{Stock: prize.Stock, NeedsCodes: prize.Codes, Codes: entry.Codes, Returned: entry.Returned, Unslotted: unslotted}
 }
 
-// enter counts a draw, made while some units of its award were withheld.
-func (l *ledger) enter(a *account, at Place, record *raffle.Record, withheld int64, denials []denial) error {
+// findings is what a replay adds to a record. It is empty while the secret is not known.
+type findings struct {
+	withheld int64           // units of the award that was won
+	top      strategy.Amount // of the range that was paid
+	own      strategy.Amount // paid by the earlier draws of the same request
+	denials  []denial
+}
+
+// enter counts a draw.
+func (l *ledger) enter(a *account, at Place, record *raffle.Record, found findings) error {
 	if a.oldest.Line == 0 || at.DrawID < a.oldest.DrawID {
 		a.oldest = at
 	}
 	if at.DrawID > a.newest.DrawID {
 		a.newest = at
 	}
-	for _, denied := range denials {
+	for _, denied := range found.denials {
 		if denied.reason == strategy.OverBudget {
-			a.cheapestDenied.lower(int64(denied.most), at)
-			continue
+			a.spending.refuse(at, record.At, denied.most, found.own)
+		} else if !denied.prize.Codes { // the bundle does not say when codes arrived
+			a.of(denied.prize).sellOuts.add(sellOut{at, record.At, denied.withheld})
 		}
-		a.of(denied.prize).firstDenied.lower(record.At.UnixMilli(), at)
-		a.of(denied.prize).leastWithheld.lower(denied.withheld, at)
 	}
-	if record.Amount != nil && *record.Amount > 0 {
-		a.paid = addCapped(a.paid, *record.Amount)
-		if at.DrawID > a.lastPayment.DrawID {
-			a.lastPayment = at
-		}
+	if record.Amount != nil {
+		a.spending.pay(at, record.At, *record.Amount, found.top)
 	}
 	prize := a.plan.Prize(record.Award)
 	switch {
@@ -128,10 +134,8 @@ func (l *ledger) enter(a *account, at Place, record *raffle.Record, withheld int
 		a.of(prize).unslotted++
 		return nil
 	}
-	return l.takeSlot(a.of(prize), at, prize, record, withheld)
+	return l.takeSlot(a.of(prize), at, prize, record, found.withheld)
 }
-
-func addCapped(a, b strategy.Amount) strategy.Amount { return a + min(b, math.MaxInt64-a) }
 
 func (l *ledger) takeSlot(wins *prizeAccount, at Place, prize *strategy.Prize, record *raffle.Record, withheld int64) error {
 	slot := record.Slot
@@ -152,10 +156,8 @@ func (l *ledger) takeSlot(wins *prizeAccount, at Place, prize *strategy.Prize, r
 	wins.slotted++
 	if prize.Stock != nil {
 		wins.deepest.raise(slot+withheld, at)
-		if slot <= *prize.Stock {
-			wins.latestWin.raise(record.At.UnixMilli(), at)
-		}
 	}
+	l.salesOf(prize).add(record.At, at)
 	return nil
 }
 
@@ -163,13 +165,14 @@ func (l *ledger) takeSlot(wins *prizeAccount, at Place, prize *strategy.Prize, r
 func (l *ledger) settle(report *Report) error {
 	var paid strategy.Amount
 	var newest int64
+	var doubts []doubt
 	awards, unslotted := map[int64]AwardReport{}, map[int64]int64{}
 	for _, a := range l.accounts {
 		if a.oldest.Line != 0 && a.oldest.DrawID <= newest {
 			return a.oldest.fault(Altered, "it is said to be of version %d, but an earlier version has a later draw", a.plan.Version)
 		}
-		newest, paid = max(newest, a.newest.DrawID), addCapped(paid, a.paid)
-		if err := a.checkBudget(paid); err != nil {
+		newest, paid = max(newest, a.newest.DrawID), addCapped(paid, a.spending.paid)
+		if err := a.spending.check(a.plan.Budget, paid); err != nil {
 			return err
 		}
 		for _, prize := range a.plan.Prizes {
@@ -179,41 +182,17 @@ func (l *ledger) settle(report *Report) error {
 			if deepest := wins.deepest; deepest.seen() && deepest.figure+shelf.Unslotted > *prize.Stock+shelf.Returned {
 				return deepest.fault(Exceeded, "its unit of award %d is past the stock, given the %d wins from when the award was unlimited", prize.ID, shelf.Unslotted)
 			}
-			if doubt := wins.doubt(prize, shelf); doubt != "" {
-				report.Doubts = append(report.Doubts, doubt)
+			if first, found := wins.sellOuts.firstDoubt(prize.ID, shelf, l.salesOf(prize)); found {
+				doubts = append(doubts, first)
 			}
 			unslotted[prize.ID] += wins.unslotted
 			awards[prize.ID] = AwardReport{AwardID: prize.ID, Title: prize.Title, Stock: prize.Stock, Wins: shelf.Won, Returned: shelf.Returned}
 		}
 	}
+	slices.SortStableFunc(doubts, func(a, b doubt) int { return cmp.Compare(a.drawID, b.drawID) })
+	for _, each := range doubts {
+		report.Doubts = append(report.Doubts, each.text)
+	}
 	report.Awards = slices.SortedFunc(maps.Values(awards), func(a, b AwardReport) int { return cmp.Compare(a.AwardID, b.AwardID) })
 	return nil
-}
-
-// checkBudget takes what was paid up to the end of the version.
-func (a *account) checkBudget(paid strategy.Amount) error {
-	switch budget := a.plan.Budget; {
-	case budget == nil:
-	case a.paid > 0 && paid > *budget:
-		return a.lastPayment.fault(Exceeded, "with it, the amounts add up to %s, and the budget is %s", paid, *budget)
-	case a.cheapestDenied.seen() && strategy.Amount(a.cheapestDenied.figure) <= *budget-paid:
-		return a.cheapestDenied.fault(Altered, "it was refused an amount for the budget, but only %s of %s was ever paid", paid, *budget)
-	}
-	return nil
-}
-
-// doubt holds the claims that a prize was sold out against its wins. A unit
-// that a crash stranded for a while looks the same as a win that was denied.
-func (p *prizeAccount) doubt(prize *strategy.Prize, shelf stock.Shelf) string {
-	if !p.firstDenied.seen() || prize.Codes { // the bundle does not say when codes arrived
-		return ""
-	}
-	shelf.Returned = 0 // nor when units came back
-	if unsold := shelf.Slots(p.leastWithheld.figure) - (shelf.Won - shelf.Unslotted); unsold > 0 {
-		return fmt.Sprintf("%s was told that award %d was sold out, but %d of the units then on offer have no winner", p.leastWithheld.Place, prize.ID, unsold)
-	}
-	if late := time.Duration(p.latestWin.figure-p.firstDenied.figure) * time.Millisecond; prize.Release == "" && p.latestWin.seen() && late > lateWin {
-		return fmt.Sprintf("%s was told that award %d was sold out, but %s won it %s later", p.firstDenied.Place, prize.ID, p.latestWin.Place, late.Round(time.Second))
-	}
-	return ""
 }

@@ -25,12 +25,14 @@ type bundleReader struct {
 	digest  hash.Hash // of the lines before the current one
 	line    []byte
 	number  int64
+	entry   any           // what the line was decoded into
+	again   *bundleWriter // writes it anew, for comparison
 }
 
 func newBundleReader(source io.Reader) *bundleReader {
 	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(source, 1<<16), unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
-	return &bundleReader{scanner: scanner, digest: sha256.New()}
+	return &bundleReader{scanner: scanner, digest: sha256.New(), again: newBundleWriter(io.Discard)}
 }
 
 var newline = []byte("\n")
@@ -62,6 +64,7 @@ func (r *bundleReader) read(into any, due Place, what string) error {
 	if err != nil {
 		return err
 	}
+	r.entry = into
 	if err := json.Unmarshal(r.line, into); err != nil {
 		return due.fault(Damaged, "%s is due, but the line is cut short or garbled (%.100v)", what, err)
 	}
@@ -76,6 +79,12 @@ func (r *bundleReader) sum() string { return hex.EncodeToString(r.digest.Sum(nil
 func (r *bundleReader) intact(at Place) error {
 	if !checksumHolds(r.line) {
 		return at.fault(Altered, "the line does not match its checksum, so it was edited after the export")
+	}
+	// Programs differ on a key that is repeated or in other letters, so such a line
+	// could show an auditor one thing and verify as another.
+	r.again.pending.Reset()
+	if r.again.add(r.entry); !bytes.Equal(r.line, bytes.TrimSuffix(r.again.pending.Bytes(), newline)) {
+		return at.fault(Altered, "the line is not as an export writes it: a key is repeated, unknown, missing or out of place, or something is spelt another way")
 	}
 	return nil
 }

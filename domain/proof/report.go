@@ -29,7 +29,7 @@ type Report struct {
 	NotReplayed int64           `json:"not_replayed"`
 	Versions    []VersionReport `json:"versions"`
 	Awards      []AwardReport   `json:"awards"`
-	// Doubts are what a crash can cause as well as a forger.
+	// Doubts are what a crash can cause as well as a forger, the earliest first.
 	Doubts []string `json:"doubts"`
 	Digest string   `json:"digest"`
 }
@@ -60,6 +60,7 @@ type FaultKind string
 const (
 	Damaged  FaultKind = "damaged" // it cannot be read to its end
 	Altered  FaultKind = "altered"
+	Unpinned FaultKind = "unpinned" // drawn under a version whose hashes the auditor did not give
 	Missing  FaultKind = "missing"
 	Exceeded FaultKind = "exceeded" // a stock, a budget or an allowance
 )

@@ -18,7 +18,7 @@ import (
 // Published is what an auditor has from elsewhere than the bundle, which can
 // otherwise only agree with itself.
 type Published struct {
-	Hashes []Pin
+	Hashes []Pin  // if there are any, every version with draws needs both of its own
 	Digest string // of the bundle, as the export gave it
 }
 
@@ -29,7 +29,7 @@ type Pin struct {
 }
 
 // verifier goes through a bundle once. It keeps one player, each version's
-// rules and a bit for each slot.
+// rules, a bit for each slot and a few figures for each minute.
 type verifier struct {
 	*bundleReader
 	published Published
@@ -39,12 +39,13 @@ type verifier struct {
 	replay    replay
 	entry     drawEntry
 	record    raffle.Record
+	secrets   map[string]bool // the hashes of the versions so far
 }
 
 // Verify replays a bundle and stops at its first fault. The error is for a
 // source that cannot be read; all else is in the report.
 func Verify(ctx context.Context, source io.Reader, published Published) (Report, error) {
-	v := &verifier{bundleReader: newBundleReader(source), published: published}
+	v := &verifier{bundleReader: newBundleReader(source), published: published, secrets: map[string]bool{}}
 	v.report = Report{Versions: []VersionReport{}, Awards: []AwardReport{}, Doubts: []string{}}
 	err := v.run(ctx)
 	switch fault, failed := errors.AsType[*Fault](err); {
@@ -132,7 +133,10 @@ func (v *verifier) readVersion(number int64) error {
 		return here.fault(Missing, "version %d has ended, but its secret is not in the bundle", number)
 	case entry.Secret != "" && (notHex != nil || strategy.Hash(secret) != entry.SecretHash):
 		return here.fault(Altered, "the secret of version %d does not match the hash that it committed to", number)
+	case v.secrets[entry.SecretHash]: // or a copy would pass for a version that was published
+		return here.fault(Altered, "version %d has the secret of an earlier version", number)
 	}
+	v.secrets[entry.SecretHash] = true
 	plan, err := strategy.Version{Number: number, Rules: []byte(entry.Rules), Secret: secret}.Plan()
 	if err != nil {
 		return v.here().fault(Damaged, "the rules of version %d cannot be run: %v", number, err)
@@ -156,7 +160,8 @@ type history struct {
 	player     strategy.Player
 	last       raffle.Record
 	granted    int64
-	attributes map[string]any // of the current request
+	attributes map[string]any  // of the current request
+	paid       strategy.Amount // by it, so far
 }
 
 // readPlayer checks all of one player's draws, and gives the next player.
@@ -210,13 +215,17 @@ func (v *verifier) checkDraw(at Place, past *history) error {
 		return at.fault(Altered, "%s", flaw)
 	}
 	account, version := v.ledger.accounts[record.Version-1], &v.report.Versions[record.Version-1]
+	// With only the rules pinned the secret could be chosen afterwards, and the other way round.
+	if len(v.published.Hashes) > 0 && !version.Published {
+		return at.fault(Unpinned, "it is of version %d, whose rules hash and secret hash are not both among the published ones; give both, if they were published", record.Version)
+	}
 	if err := account.plan.CheckOpen(record.At); err != nil {
 		return at.fault(Altered, "its time is outside the dates: %v", err)
 	}
 	version.Draws++
 	if !version.Revealed {
 		v.report.NotReplayed++
-		return v.ledger.enter(account, at, record, 0, nil)
+		return v.ledger.enter(account, at, record, findings{})
 	}
 	if account.plan.CheckAllowance(&past.player, record.At, 1, past.granted) != nil {
 		return at.fault(Exceeded, "the player had no draw left, free or granted")
@@ -225,11 +234,13 @@ func (v *verifier) checkDraw(at Place, past *history) error {
 		return at.fault(Altered, "%s", difference)
 	}
 	v.report.Replayed++
-	var withheld int64
-	if prize := v.replay.outcome.Prize; prize != nil {
-		withheld = account.plan.Withheld(prize, record.At)
+	outcome := &v.replay.outcome
+	found := findings{top: outcome.Value.High, own: past.paid, denials: v.replay.denials}
+	if outcome.Prize != nil {
+		found.withheld = account.plan.Withheld(outcome.Prize, record.At)
 	}
-	return v.ledger.enter(account, at, record, withheld, v.replay.denials)
+	past.paid = addCapped(past.paid, outcome.Amount)
+	return v.ledger.enter(account, at, record, found)
 }
 
 // follow holds the fields that no replay derives against the draw before.
@@ -250,6 +261,7 @@ func (v *verifier) follow(past *history) (flaw string) {
 		past.granted = v.entry.Granted
 	}
 	if record.Part == 0 {
+		past.paid = 0
 		if past.attributes = nil; record.Attributes != "" && json.Unmarshal([]byte(record.Attributes), &past.attributes) != nil {
 			return "its attributes are not a JSON object"
 		}

@@ -16,10 +16,11 @@ import (
 
 // Verify replays a proof bundle.
 type Verify struct {
-	File      string   `arg:"" help:"A bundle from export --proof; - is standard input."`
-	Hash      []string `placeholder:"[VERSION:]HASH" help:"A rules hash or secret hash that was published before the draws. Give both for each version."`
-	Digest    string   `placeholder:"HASH" help:"The digest that the export printed, if it reached you by another way than the bundle."`
-	AllowLive bool     `help:"Exit with 0 even if draws of a version that is still live could not be replayed."`
+	File        string   `arg:"" help:"A bundle from export --proof; - is standard input."`
+	Hash        []string `placeholder:"[VERSION:]HASH" help:"A rules hash or secret hash that was published before the draws. With any, each version that has draws needs both."`
+	Digest      string   `placeholder:"HASH" help:"The digest that the export printed, if it reached you by another way than the bundle."`
+	AllowLive   bool     `help:"Exit with 0 even if draws of a version that is still live could not be replayed."`
+	AllowDoubts bool     `help:"Exit with 0 even if a player was told that an award was sold out while units were left."`
 	Output
 }
 
@@ -41,7 +42,7 @@ func (c *Verify) published() (proof.Published, error) {
 	return published, nil
 }
 
-// Run fails unless every draw replays.
+// Run fails unless every draw replays and none is in doubt.
 func (c *Verify) Run(ctx context.Context, t *Terminal) error {
 	published, err := c.published()
 	if err != nil {
@@ -65,6 +66,8 @@ func (c *Verify) Run(ctx context.Context, t *Terminal) error {
 		return err
 	case report.Fault != nil:
 		return errors.New(plain(report.Fault.Error()))
+	case len(report.Doubts) > 0 && !c.AllowDoubts:
+		return fmt.Errorf("doubtful: %s; to accept that, pass --allow-doubts", plain(report.Doubts[0]))
 	case report.Verdict == proof.Incomplete && !c.AllowLive:
 		return fmt.Errorf("%d draws could not be replayed; to accept that, pass --allow-live", report.NotReplayed)
 	}
@@ -92,14 +95,14 @@ func (c *Verify) write(w io.Writer, r proof.Report) {
 		fmt.Fprintf(w, "INCOMPLETE: %d of %d draws could not be replayed, since version %d is still live and its secret is not in the bundle.\n"+
 			"Only their numbering and slots were checked. Close the strategy or assemble a new version, and export again.\n", r.NotReplayed, r.Draws, len(r.Versions))
 	case proof.Doubtful:
-		fmt.Fprintf(w, "VERIFIED WITH DOUBTS: all %d draws replay, but the operator should account for the following.\n", r.Draws)
+		fmt.Fprintf(w, "DOUBTFUL: all %d draws replay, but the operator should account for the following.\n", r.Draws)
 	default:
 		fmt.Fprintf(w, "VERIFIED: all %d draws replay from the rules and secrets in the bundle, and no stock, budget or limit was exceeded.\n", r.Draws)
 	}
 	for _, doubt := range r.Doubts {
 		fmt.Fprintf(w, "Doubt: %s. A crash in the middle of a draw can cause this.\n", doubt)
 	}
-	if slices.ContainsFunc(r.Versions, func(v proof.VersionReport) bool { return !v.Published }) {
+	if slices.ContainsFunc(r.Versions, func(v proof.VersionReport) bool { return v.Draws > 0 && !v.Published }) {
 		fmt.Fprintln(w, "The hashes above prove something only if they were published before the draws: compare them, or pass those with --hash.")
 	}
 	if c.Digest == "" {

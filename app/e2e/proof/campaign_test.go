@@ -96,13 +96,12 @@ func verify(t *testing.T, bundle []byte, pins ...proof.Pin) proof.Report {
 	return report
 }
 
-// replays ends the test unless every draw of a bundle does. Draws that race for
-// the last unit may leave a doubt.
+// replays ends the test unless every draw of a bundle does.
 func replays(t *testing.T, bundle []byte, draws int) proof.Report {
 	t.Helper()
 	report := verify(t, bundle)
 	require.Nil(t, report.Fault)
 	require.EqualValues(t, draws, report.Replayed)
-	require.Contains(t, []proof.Verdict{proof.Verified, proof.Doubtful}, report.Verdict)
+	require.Equal(t, proof.Verified, report.Verdict, report.Doubts)
 	return report
 }

@@ -121,8 +121,11 @@ func TestVerifyReplaysACampaignAndNamesWhatWasChanged(t *testing.T) {
 	})
 	t.Run("what only a published hash shows", func(t *testing.T) {
 		first := servertest.As[odds.Disclosure](get(s, "/disclosure?version=1"))
-		pinned := verify(t, bundle, proof.Pin{Version: 1, Hash: first.RulesHash}, proof.Pin{Hash: strings.ToUpper(first.SecretHash)})
+		pins := []proof.Pin{{Version: 1, Hash: first.RulesHash}, {Hash: strings.ToUpper(first.SecretHash)}}
+		pinned := verify(t, bundle, pins...)
 		assert.Equal(t, []bool{true, false}, []bool{pinned.Versions[0].Published, pinned.Versions[1].Published})
+		assert.Equal(t, proof.Failed, pinned.Verdict)
+		assert.Equal(t, proof.Verified, verify(t, bundle, append(pins, pinsOf(s, 2)...)...).Verdict)
 		assert.Equal(t, proof.Failed, verify(t, bundle, proof.Pin{Version: 2, Hash: first.SecretHash}).Verdict)
 
 		rewritten := l.edit(l.find("u3", 1), `"request_id":"`, `"request_id":"x`).forged()
@@ -162,18 +165,14 @@ func TestVerifyHoldsDrawsAgainstStockAndBudget(t *testing.T) {
 	l := linesOf(bundleOf(s))
 	assert.Equal(t, proof.Verified, verify(t, l.bytes()).Verdict)
 
-	// as has one player's draw go the way that another's did.
-	as := func(l lines, user, other string) lines {
-		const result = `"pool".*,"next_player"`
-		return l.edit(l.find(user, 1), result, regexp.MustCompile(result).FindString(l[l.find(other, 1)]))
-	}
 	fails(t, as(l, "d", "a").forged(), proof.Exceeded, "won too")
 	fails(t, l.edit(l.find("c", 1), `"slot":3`, `"slot":4`).forged(), proof.Exceeded, "of which 3 had been put on offer")
 	fails(t, as(l, "f", "e").forged(), proof.Exceeded, "add up to 15")
 	fails(t, as(l, "e", "f").forged(), proof.Altered, "only 5 of 10 was ever paid")
+	consoled := as(as(l, "b", "d"), "e", "f") // b takes an amount, so that e gets none
 	for says, denied := range map[string]lines{
-		"1 of the units then on offer have no winner": as(l, "b", "f"),
-		"won it 4h0m0s later":                         as(as(l, "b", "f"), "f", "a").edit(l.find("f", 1), `"slot":1`, `"slot":2`),
+		"1 of the units then on offer have no winner": consoled,
+		"won it 4h0m0s later":                         as(consoled, "f", "a").edit(l.find("f", 1), `"slot":1`, `"slot":2`),
 	} {
 		report := verify(t, denied.forged())
 		require.Equal(t, proof.Doubtful, report.Verdict)
