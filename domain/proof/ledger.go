@@ -35,6 +35,7 @@ type account struct {
 	plan           *strategy.Plan
 	oldest, newest Place // by id
 	prizes         map[int64]*prizeAccount
+	draws          map[int64]int64 // by minute
 	spending       spending
 }
 
@@ -73,7 +74,10 @@ func newLedger(shelves []shelfEntry) ledger {
 }
 
 func (l *ledger) open(plan *strategy.Plan) {
-	l.accounts = append(l.accounts, &account{plan: plan, prizes: map[int64]*prizeAccount{}, spending: spending{firstRefused: moments{}, lastPaid: moments{}}})
+	l.accounts = append(l.accounts, &account{
+		plan: plan, prizes: map[int64]*prizeAccount{}, draws: map[int64]int64{},
+		spending: spending{firstRefused: moments{}, lastPaid: moments{}},
+	})
 }
 
 func (a *account) of(prize *strategy.Prize) *prizeAccount {
@@ -112,6 +116,7 @@ func (l *ledger) enter(a *account, at Place, record *raffle.Record, found findin
 	if at.DrawID > a.newest.DrawID {
 		a.newest = at
 	}
+	a.draws[minuteOf(record.At)]++
 	for _, denied := range found.denials {
 		if denied.reason == strategy.OverBudget {
 			a.spending.refuse(at, record.At, denied.most, found.own)
@@ -182,16 +187,18 @@ func (l *ledger) settle(report *Report) error {
 			if deepest := wins.deepest; deepest.seen() && deepest.figure+shelf.Unslotted > *prize.Stock+shelf.Returned {
 				return deepest.fault(Exceeded, "its unit of award %d is past the stock, given the %d wins from when the award was unlimited", prize.ID, shelf.Unslotted)
 			}
-			if first, found := wins.sellOuts.firstDoubt(prize.ID, shelf, l.salesOf(prize)); found {
-				doubts = append(doubts, first)
-			}
+			doubts = append(doubts, wins.sellOuts.doubts(prize.ID, shelf, l.salesOf(prize), a.draws)...)
 			unslotted[prize.ID] += wins.unslotted
 			awards[prize.ID] = AwardReport{AwardID: prize.ID, Title: prize.Title, Stock: prize.Stock, Wins: shelf.Won, Returned: shelf.Returned}
 		}
 	}
 	slices.SortStableFunc(doubts, func(a, b doubt) int { return cmp.Compare(a.drawID, b.drawID) })
 	for _, each := range doubts {
-		report.Doubts = append(report.Doubts, each.text)
+		if each.race {
+			report.Races = append(report.Races, each.text)
+		} else {
+			report.Doubts = append(report.Doubts, each.text)
+		}
 	}
 	report.Awards = slices.SortedFunc(maps.Values(awards), func(a, b AwardReport) int { return cmp.Compare(a.AwardID, b.AwardID) })
 	return nil

@@ -31,6 +31,8 @@ type Report struct {
 	Awards      []AwardReport   `json:"awards"`
 	// Doubts are what a crash can cause as well as a forger, the earliest first.
 	Doubts []string `json:"doubts"`
+	// Races are like doubts, but a rush for the last units explains them.
+	Races  []string `json:"races"`
 	Digest string   `json:"digest"`
 }
 

@@ -3,6 +3,7 @@ package proof
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -54,41 +55,52 @@ func (s sellOuts) add(claim sellOut) {
 	}
 }
 
-// rushMinutes is the most minutes in a row that one rush can touch.
-const rushMinutes = 2
-
 // doubt is a claim of a sell-out that the wins do not bear out.
 type doubt struct {
+	race   bool // a rush for the last units explains it
 	drawID int64
 	text   string
 }
 
-// firstDoubt holds the claims against the units that had been won by then.
-//
-// In a rush for the last units, a draw can hold one while another is told that
-// it is sold out, and then lose to a pause, an assembly or its own retry and put
-// it back. So a claim stands if it is brief, and no more units were left than
-// were won around it. Any other is a denied win, or a unit that a crash stranded.
-func (s sellOuts) firstDoubt(award int64, shelf stock.Shelf, sold *sales) (doubt, bool) {
+// doubts holds the claims against the units that had been won by then. It gives
+// the first that a race explains, and the first that none does: a denied win, or
+// a unit that a crash stranded. draws counts the version's draws by minute.
+func (s sellOuts) doubts(award int64, shelf stock.Shelf, sold *sales, draws map[int64]int64) (found []doubt) {
 	shelf.Returned = 0 // the bundle does not say when units came back
-	short := map[int64]bool{}
-	minutes := slices.Sorted(maps.Keys(s))
-	for _, minute := range minutes {
-		short[minute] = shelf.Slots(s[minute].withheld) > sold.through(minute+1)
+	left := map[int64]int64{}
+	for minute, claim := range s {
+		left[minute] = shelf.Slots(claim.withheld) - sold.through(minute+1)
 	}
-	for _, minute := range minutes {
-		claim, won := s[minute], sold.through(minute+1)
-		offered := shelf.Slots(claim.withheld)
-		inRush := offered-won <= won-sold.through(minute-2) && !(short[minute+1] && short[minute+rushMinutes])
-		if !short[minute] || inRush {
+	for _, minute := range slices.Sorted(maps.Keys(s)) {
+		if left[minute] <= 0 {
+			continue
+		}
+		claim, brief := s[minute], left[minute+1] <= 0 || left[minute+2] <= 0
+		race := brief && left[minute] <= mayPutBack(minute, sold, draws)
+		if race && found != nil {
 			continue
 		}
 		text := fmt.Sprintf("%s was told that award %d was sold out, but ", claim.Place, award)
-		if unsold := offered - sold.totals[len(sold.minutes)]; unsold > 0 {
-			return doubt{claim.DrawID, text + fmt.Sprintf("%d of the units then on offer have no winner", unsold)}, true
+		if unsold := shelf.Slots(claim.withheld) - sold.through(math.MaxInt64-1); unsold > 0 {
+			text += fmt.Sprintf("%d of the units then on offer have no winner", unsold)
+		} else {
+			late := time.UnixMilli(sold.latest.figure).Sub(claim.when).Round(time.Second)
+			text += fmt.Sprintf("%d of the units then on offer had no winner yet, and %s won it %s later", left[minute], sold.latest.Place, late)
 		}
-		late := time.UnixMilli(sold.latest.figure).Sub(claim.when).Round(time.Second)
-		return doubt{claim.DrawID, text + fmt.Sprintf("%d of the units then on offer had no winner yet, and %s won it %s later", offered-won, sold.latest.Place, late)}, true
+		if found = append(found, doubt{race, claim.DrawID, text}); !race {
+			break
+		}
 	}
-	return doubt{}, false
+	return found
+}
+
+// mayPutBack is how many units a rush around a minute can account for. A draw can
+// hold a unit while another is told that it is sold out, and then lose to its own
+// retry and put it back. A pause or an assembly does that to all draws in flight.
+func mayPutBack(minute int64, sold *sales, draws map[int64]int64) int64 {
+	won := sold.through(minute+1) - sold.through(minute-2)
+	if stopped := draws[minute+2] == 0; stopped && won > 0 {
+		return max(won, draws[minute-1]+draws[minute]+draws[minute+1])
+	}
+	return won
 }

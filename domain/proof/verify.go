@@ -46,7 +46,7 @@ type verifier struct {
 // source that cannot be read; all else is in the report.
 func Verify(ctx context.Context, source io.Reader, published Published) (Report, error) {
 	v := &verifier{bundleReader: newBundleReader(source), published: published, secrets: map[string]bool{}}
-	v.report = Report{Versions: []VersionReport{}, Awards: []AwardReport{}, Doubts: []string{}}
+	v.report = Report{Versions: []VersionReport{}, Awards: []AwardReport{}, Doubts: []string{}, Races: []string{}}
 	err := v.run(ctx)
 	switch fault, failed := errors.AsType[*Fault](err); {
 	case failed:

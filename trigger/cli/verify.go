@@ -102,6 +102,9 @@ func (c *Verify) write(w io.Writer, r proof.Report) {
 	for _, doubt := range r.Doubts {
 		fmt.Fprintf(w, "Doubt: %s. A crash in the middle of a draw can cause this.\n", doubt)
 	}
+	for _, race := range r.Races {
+		fmt.Fprintf(w, "Note: %s. A rush for the last units explains this.\n", race)
+	}
 	if slices.ContainsFunc(r.Versions, func(v proof.VersionReport) bool { return v.Draws > 0 && !v.Published }) {
 		fmt.Fprintln(w, "The hashes above prove something only if they were published before the draws: compare them, or pass those with --hash.")
 	}

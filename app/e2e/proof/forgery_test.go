@@ -49,7 +49,7 @@ func pinsOf(s *servertest.Instance, version int64) []proof.Pin {
 func TestVerifyRefusesForgeriesOfAPinnedCampaign(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	s.Apply(1, `awards: [{id: 1, title: Phone, chance: 100%, stock: 5}]`)
+	s.Apply(1, `awards: [{id: 1, title: Phone, chance: 100%, stock: 9}]`)
 	drawEach(s, "a b c")
 	l, pins := closed(s), pinsOf(s, 1)
 	require.Equal(t, proof.Verified, verify(t, l.bytes(), pins...).Verdict)
@@ -115,7 +115,9 @@ func TestAUnitPutBackInARushIsNoDoubtUnlessRefusalsGoOn(t *testing.T) {
 	l := closed(s)
 	// As if c's draw had held the last unit, and then lost to a pause.
 	lost := l.edit(l.find("b", 1), `"next_player":"c"`, `"next_player":"d"`).edit(len(l)-1, `"draws":5,"players":5`, `"draws":4,"players":4`)
-	assert.Equal(t, proof.Verified, verify(t, as(lost, "e", "c").without(l.find("c", 1), 1).forged()).Verdict)
+	report := verify(t, as(lost, "e", "c").without(l.find("c", 1), 1).forged())
+	assert.Equal(t, proof.Verified, report.Verdict)
+	assert.Len(t, report.Races, 1)
 	assert.Equal(t, proof.Doubtful, verify(t, lost.without(l.find("c", 1), 1).forged()).Verdict)
 }
 
@@ -145,6 +147,7 @@ func TestAnHonestRushIsNeverDoubtful(t *testing.T) {
 	for round := 1; round <= 6; round++ {
 		file := fmt.Sprintf(`{budget: %d, awards: [{id: 1, title: A, weight: 1, stock: %d}, {id: 2, title: B, weight: 1, value: "1,9"}]}`, 150*round, 30*round)
 		s.Apply(1, file)
+		s.Draws(1, httpapi.DrawRequest{UserID: "early", Count: new(int64(30))}) // a pause before any win would rightly leave a doubt
 		servertest.Together(120, func(i int) {
 			switch {
 			case i == 40 && round%2 == 0:
