@@ -46,10 +46,10 @@ func (s *site) calls() ([]call, error) {
 	return calls, nil
 }
 
-// nextWin moves on to a win of award 1 that no call has used, and gives its winner.
-func (s *site) nextWin(win *int64) (user string, err error) {
-	err = s.db.QueryRow("SELECT id, user_id FROM draw WHERE strategy_id = 1 AND award_id = 1 AND slot > ? ORDER BY slot LIMIT 1",
-		math.MinInt64+*win).Scan(win, &user)
+// nextWin moves on to a win of an unlimited award that no call has used, and gives its winner.
+func (s *site) nextWin(award int, win *int64) (user string, err error) {
+	err = s.db.QueryRow("SELECT id, user_id FROM draw WHERE strategy_id = 1 AND award_id = ? AND slot > ? ORDER BY slot LIMIT 1",
+		award, math.MinInt64+*win).Scan(win, &user)
 	return user, err
 }
 
@@ -118,7 +118,11 @@ func (b *bench) timeCalls(s *site, file string) error {
 	for _, c := range calls {
 		err := measure(c.method+" "+c.path, func(n int) (time.Duration, error) {
 			if user == "" || c.method == http.MethodPost && strings.Contains(c.id, "Win") {
-				if user, err = s.nextWin(&win); err != nil {
+				award := 2
+				if c.id == "claimWin" {
+					award = 1
+				}
+				if user, err = s.nextWin(award, &win); err != nil {
 					return 0, err
 				}
 			}
