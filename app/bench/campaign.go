@@ -55,14 +55,14 @@ func blacklist(users int) string {
 // among cycles through a fixed crowd, so that every player returns.
 func among(players int64) func(int64) int64 { return func(n int64) int64 { return n % players } }
 
-// prime makes a number of requests, untimed, and gives how many succeeded.
-func prime(l load, requests int64) (int64, error) {
+// prime makes a number of requests, untimed.
+func prime(l load, requests int64) error {
 	l.connections, l.requests, l.duration = 256, requests, 20*time.Minute
 	r, err := l.run()
-	if err == nil && r.failed > 0 {
-		err = fmt.Errorf("%d answers were errors", r.failed)
+	if err == nil && r.ok != requests {
+		err = fmt.Errorf("only %d of %d requests succeeded", r.ok, requests)
 	}
-	return r.ok, err
+	return err
 }
 
 func benchCampaign(b *bench) error {
@@ -78,7 +78,7 @@ func benchCampaign(b *bench) error {
 	}
 	const crowd, veterans, past = 50_000, 32, 10_000
 	full := drawing(s.Addr, 2, among(crowd), `,"attributes":{"level":5}`)
-	if _, err := prime(full, crowd); err != nil {
+	if err := prime(full, crowd); err != nil {
 		return err
 	}
 	results, err := b.compare(256,
@@ -96,10 +96,10 @@ func benchCampaign(b *bench) error {
 		answered += r.ok
 	}
 
-	if _, err := prime(drawing(s.Addr, 4, among(veterans), `,"count":100`), veterans*past/100); err != nil {
+	if err := prime(drawing(s.Addr, 4, among(veterans), `,"count":100`), veterans*past/100); err != nil {
 		return err
 	}
-	if _, err := prime(drawing(s.Addr, 5, among(crowd), ""), crowd); err != nil {
+	if err := prime(drawing(s.Addr, 5, among(crowd), ""), crowd); err != nil {
 		return err
 	}
 	results, err = b.compare(8,

@@ -65,7 +65,7 @@ func (b *bench) benchCampaignOf(serve func(*bench, ...string) (*site, error), z 
 	if err := full.apply(1, file); err != nil {
 		return err
 	}
-	if _, err := prime(drawing(full.Addr, 1, newPlayer, `,"count":5`), z.players); err != nil {
+	if err := prime(drawing(full.Addr, 1, newPlayer, `,"count":5`), z.players); err != nil {
 		return err
 	}
 	fmt.Printf("%d draws by %d players, %d awards, %d strategies and %d SKUs, stored in %s\n",

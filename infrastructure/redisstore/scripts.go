@@ -2,41 +2,49 @@ package redisstore
 
 import "github.com/redis/go-redis/v9"
 
-// Every script takes awardKeys, and keeps to the Lua that miniredis also runs.
+// The scripts take awardKeys, and keep to the Lua that miniredis also runs.
 // Each reads all that it needs before its first write, since a script that
 // fails is not rolled back.
 
-// takeScript locks up to ARGV[3] slots, none above ARGV[2], of an award that has
-// ARGV[1] slots in all. It returns them, or -1 if a key is missing. A slot is
-// the total less what is left after its DECR. If that one is locked, or the one
-// before it is not, the counter was wrong or a lower slot was freed: the locks
-// are then recounted and the lowest free slot goes, so that a counter set by
-// hand neither skips slots nor reads as sold out.
+// takeScript serves several awards of one strategy, each with its first three
+// keys and three arguments: its slots in all, the highest that may go, and how
+// many are wanted. For each it returns the slots that it locked, or -1 if a key is missing.
+//
+// A slot is the total less what is left after its DECR. If that one is locked, or
+// the one before it is not, the counter was wrong or a lower slot was freed: the
+// locks are then recounted and the lowest free slot goes, so that a counter set
+// by hand neither skips slots nor reads as sold out.
 var takeScript = redis.NewScript(`
-local left, known = tonumber(redis.call('GET', KEYS[1]) or ''), tonumber(redis.call('GET', KEYS[2]) or '')
-if not left or not known or redis.call('GETBIT', KEYS[3], 0) == 0 then return -1 end
-local total, limit, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-local held, slots = known - left, {}
-local recounted = not (held >= 0 and held <= total and held % 1 == 0) or redis.call('GETBIT', KEYS[3], held) == 0
-if recounted then held = redis.call('BITCOUNT', KEYS[3]) - 1 end
-while #slots < wanted and held < limit do
-	local slot = held + 1
-	if recounted or redis.call('SETBIT', KEYS[3], slot, 1) == 1 then
-		if not recounted then held, recounted = redis.call('BITCOUNT', KEYS[3]) - 1, true end
-		slot = redis.call('BITPOS', KEYS[3], 0)
-		if slot > limit then break end
-		redis.call('SETBIT', KEYS[3], slot, 1)
+local function take(counter, size, locks, total, limit, wanted)
+	local left, known = tonumber(redis.call('GET', counter) or ''), tonumber(redis.call('GET', size) or '')
+	if not left or not known or redis.call('GETBIT', locks, 0) == 0 then return -1 end
+	local held, slots = known - left, {}
+	local recounted = not (held >= 0 and held <= total and held % 1 == 0) or redis.call('GETBIT', locks, held) == 0
+	if recounted then held = redis.call('BITCOUNT', locks) - 1 end
+	while #slots < wanted and held < limit do
+		local slot = held + 1
+		if recounted or redis.call('SETBIT', locks, slot, 1) == 1 then
+			if not recounted then held, recounted = redis.call('BITCOUNT', locks) - 1, true end
+			slot = redis.call('BITPOS', locks, 0)
+			if slot > limit then break end
+			redis.call('SETBIT', locks, slot, 1)
+		end
+		held = held + 1
+		slots[#slots + 1] = slot
 	end
-	held = held + 1
-	slots[#slots + 1] = slot
+	if total ~= known then redis.call('SET', size, total) end
+	if recounted then
+		redis.call('SET', counter, total - held)
+	elseif left ~= total - held then
+		redis.call('DECRBY', counter, left - (total - held))
+	end
+	return slots
 end
-if total ~= known then redis.call('SET', KEYS[2], total) end
-if recounted then
-	redis.call('SET', KEYS[1], total - held)
-elseif left ~= total - held then
-	redis.call('DECRBY', KEYS[1], left - (total - held))
+local taken = {}
+for i = 1, #KEYS, 3 do
+	taken[#taken + 1] = take(KEYS[i], KEYS[i + 1], KEYS[i + 2], tonumber(ARGV[i]), tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2]))
 end
-return slots`)
+return taken`)
 
 // freeScript unlocks the slots in ARGV and counts those that were locked back in.
 var freeScript = redis.NewScript(`

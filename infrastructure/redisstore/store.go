@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -61,32 +62,42 @@ func (s *Store) Take(shelf stock.Shelf, limit int64) (int64, error) {
 	return s.takes.Do(want{shelf.Strategy, shelf.Award, shelf.Slots(0), limit})
 }
 
-// takeAll runs one script for each award, all in one round trip.
+// takeAll runs one script for each strategy, all in one round trip.
 func (s *Store) takeAll(ctx context.Context, calls []*batch.Call[want, int64]) error {
-	groups := map[want][]*batch.Call[want, int64]{}
-	var wants []want
+	waiting, wants := map[want][]*batch.Call[want, int64]{}, map[int64][]want{}
 	for _, call := range calls {
-		if groups[call.In] == nil {
-			wants = append(wants, call.In)
+		if waiting[call.In] == nil {
+			wants[call.In.strategy] = append(wants[call.In.strategy], call.In)
 		}
-		groups[call.In] = append(groups[call.In], call)
+		waiting[call.In] = append(waiting[call.In], call)
 	}
-	// A strategy is listed as busy before its slots are taken, so that the sweep
-	// comes even if this process dies without a trace in SQL.
 	pipe, now := s.client.Pipeline(), time.Now()
-	runs := make([]run, len(wants))
-	for i, w := range wants {
-		if now.Sub(s.marked[w.strategy]) > time.Second {
-			s.marked[w.strategy] = now
-			pipe.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(now.UnixMilli()), Member: w.strategy})
+	strategies := slices.Collect(maps.Keys(wants))
+	runs := make([]run, len(strategies))
+	for i, strategy := range strategies {
+		// A strategy is listed as busy before its slots are taken, so that the sweep
+		// comes even if this process dies without a trace in SQL.
+		if now.Sub(s.marked[strategy]) > time.Second {
+			s.marked[strategy] = now
+			pipe.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(now.UnixMilli()), Member: strategy})
 		}
-		runs[i] = run{s.awardKeys(stock.Shelf{Strategy: w.strategy, Award: w.award}), []any{w.total, w.limit, len(groups[w])}}
+		for _, w := range wants[strategy] {
+			runs[i].keys = append(runs[i].keys, s.awardKeys(stock.Shelf{Strategy: strategy, Award: w.award})[:3]...)
+			runs[i].args = append(runs[i].args, w.total, w.limit, len(waiting[w]))
+		}
 	}
 	for i, reply := range runAll(ctx, pipe, takeScript, runs) {
-		slots, err := listOf(reply)
-		for j, call := range groups[wants[i]] {
-			if call.Err = err; j < len(slots) {
-				call.Out, _ = slots[j].(int64)
+		awards, failure := reply.Slice()
+		for j, w := range wants[strategies[i]] {
+			var award any
+			if j < len(awards) {
+				award = awards[j]
+			}
+			slots, err := listOf(award, failure)
+			for k, call := range waiting[w] {
+				if call.Err = err; k < len(slots) {
+					call.Out, _ = slots[k].(int64)
+				}
 			}
 		}
 	}
@@ -116,8 +127,7 @@ func runAll(ctx context.Context, pipe redis.Pipeliner, script *redis.Script, run
 }
 
 // listOf takes only a list for an answer, so that no failure reads as sold out.
-func listOf(reply *redis.Cmd) ([]any, error) {
-	value, err := reply.Result()
+func listOf(value any, err error) ([]any, error) {
 	if value == int64(-1) {
 		return nil, stock.ErrMissing
 	}
@@ -165,7 +175,7 @@ func (s *Store) Inspect(ctx context.Context, shelves []stock.Shelf) ([]stock.Loc
 			runs[i] = run{s.awardKeys(shelf), []any{shelf.Mark / 8}}
 		}
 		for i, reply := range runAll(ctx, s.client.Pipeline(), inspectScript, runs) {
-			switch fields, err := listOf(reply); {
+			switch fields, err := listOf(reply.Result()); {
 			case errors.Is(err, stock.ErrMissing):
 				all = append(all, stock.Locks{Missing: true})
 			case err != nil:
