@@ -3,6 +3,8 @@ package console
 import (
 	"io/fs"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,6 +55,18 @@ func TestEveryTextHasItsChinese(t *testing.T) {
 		}
 		require.NotEmpty(t, used)
 		assert.ElementsMatch(t, slices.Collect(maps.Keys(used)), slices.Collect(maps.Keys(known)), folder)
+	}
+}
+
+func TestOnlyThisEditionsAssetsAreKeptForGood(t *testing.T) {
+	pages, err := New(nil)
+	require.NoError(t, err)
+	assert.Contains(t, string(pages.console.body), `src="assets/`+pages.edition+`console/main.js"`)
+	for folder, kept := range map[string]bool{pages.edition: true, "~another/": false, "": false} {
+		answer := httptest.NewRecorder()
+		pages.Asset(answer, httptest.NewRequest(http.MethodGet, "/", nil), folder+"console/main.js")
+		assert.Equal(t, http.StatusOK, answer.Code)
+		assert.Equal(t, kept, strings.Contains(answer.Header().Get("Cache-Control"), "immutable"), folder)
 	}
 }
 

@@ -4,7 +4,7 @@ import { failureNotice } from './failures.js';
 import { chosenLanguage, language, t } from './text.js';
 import { button, field, form, input, submitButton } from './ui.js';
 
-export const brand = (tag, props = {}) => h(`${tag}.brand`, props, h('img', { src: 'assets/shared/icon.svg', alt: '', width: 28, height: 28 }), 'Tombola');
+export const brand = (tag, props = {}) => h(`${tag}.brand`, props, h('img', { src: new URL('../shared/icon.svg', import.meta.url).href, alt: '', width: 28, height: 28 }), 'Tombola');
 
 export function languageButton() {
   const [other, name] = language === 'zh' ? ['en', 'English'] : ['zh', '中文'];

@@ -10,7 +10,7 @@ import { button, card, field, iconButton, input, refill, searchBox, segmented, s
 import { labels, rules } from './labels.js';
 import { newTree } from './templates.js';
 
-const zones = h('datalist', { id: 'zones' }, ['UTC', ...Intl.supportedValuesOf('timeZone')].map((zone) => h('option', { value: zone })));
+const zones = () => h('datalist', { id: 'zones' }, ['UTC', ...Intl.supportedValuesOf('timeZone')].map((zone) => h('option', { value: zone })));
 const numeric = { inputmode: 'decimal' };
 
 /** A part of the form that problems at or below path are shown in. */
@@ -38,7 +38,7 @@ export class Form {
     this.rate = draft.awards.some((award) => award.chance) ? 'chance' : 'weight';
     const add = (text, action, id) => button([icon('plus'), text], action, 'small', { id });
     this.searchBox = searchBox(t('Find an award'), '', (text) => this.#find(text));
-    this.element = h('.stack', zones, this.#general,
+    this.element = h('.stack', zones(), this.#general,
       card(t('Awards'), { detail: t('In the order that the wheel shows them.'), actions: add(t('Add an award'), () => this.#addAward(), 'add-award') },
         h('.toolbar', this.searchBox,
           segmented(t('Odds'), [['weight', t('Weights')], ['chance', t('Chances in %')]], this.rate, (rate) => this.#useRate(rate))),
