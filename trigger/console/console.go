@@ -54,7 +54,7 @@ type Pages struct {
 // New makes the pages. origins may show the wheel's page in a frame.
 func New(origins []string) (*Pages, error) {
 	p := &Pages{assets: map[string]file{}, framers: strings.Join(append([]string{"'self'"}, origins...), " ")}
-	// Each page names all of its modules, so that a browser need not find them one import after another.
+	// A page names the modules that it always needs, so that a browser need not find them one import after another.
 	modules, content := map[string][]string{}, sha256.New()
 	err := fs.WalkDir(web, "web", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || path.Ext(name) == ".html" {
@@ -73,7 +73,7 @@ func New(origins []string) (*Pages, error) {
 		return nil, err
 	}
 	p.edition = fmt.Sprintf("~%x/", content.Sum(nil)[:8])
-	if p.console, err = page("console.html", "assets/"+p.edition, append(modules["console"], modules["shared"]...)); err != nil {
+	if p.console, err = page("console.html", "assets/"+p.edition, modules["shared"]); err != nil {
 		return nil, err
 	}
 	p.wheel, err = page("wheel.html", "assets/", append(modules["wheel"], modules["shared"]...))

@@ -297,7 +297,7 @@ func TestTheFormsProblemsAreInChinese(t *testing.T) {
 	} {
 		problems := i.Admin(http.MethodPost, servertest.Path(1, "/check"), file)
 		require.Equal(t, http.StatusUnprocessableEntity, problems.Status)
-		texts := eval[[]string](b, fmt.Sprintf("import('./assets/console/problems.js').then((m) => (%s).problems.map(m.problemText))", problems.Body))
+		texts := eval[[]string](b, fmt.Sprintf("import('./assets/console/text.js').then((m) => (%s).problems.map(m.problemText))", problems.Body))
 		require.NotEmpty(t, texts)
 		for _, text := range texts {
 			assert.Regexp(t, `\p{Han}`, text)

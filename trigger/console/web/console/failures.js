@@ -1,8 +1,7 @@
 import { h } from '../shared/dom.js';
 import { icon } from '../shared/icons.js';
 import { Failure } from './api.js';
-import { problemText } from './problems.js';
-import { t } from './text.js';
+import { problemText, t } from './text.js';
 
 const headlines = {
   offline: t('The server cannot be reached.'),

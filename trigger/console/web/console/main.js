@@ -2,40 +2,41 @@ import { fill, h, sleep } from '../shared/dom.js';
 import { icon } from '../shared/icons.js';
 import { call, get, session } from './api.js';
 import { ask } from './dialogs.js';
-import { editPage, newPage } from './editor/editor.js';
 import { failureNotice } from './failures.js';
-import { auditPage } from './pages/audit.js';
-import { codesPage } from './pages/codes.js';
-import { dashboardPage } from './pages/dashboard.js';
-import { deadLettersPage } from './pages/deadletters.js';
-import { flowPage } from './pages/flow.js';
-import { inventoryPage, reservationsPage, skuPage } from './pages/inventory.js';
-import { logPage } from './pages/log.js';
-import { overviewPage, templatesPage } from './pages/overview.js';
-import { strategyPage } from './pages/strategy.js';
-import { versionsPage } from './pages/versions.js';
-import { winnersPage } from './pages/winners.js';
 import { brand, languageButton, signInAgain, signInPage } from './signin.js';
 import { locale, t } from './text.js';
 import { button, empty, heading, linkButton, notice, skeleton, toasts } from './ui.js';
 
+/** Each gives a page once its modules have loaded, so that the first page waits for no other's. */
+const page = (file, name) => async () => (await import(`./${file}.js`))[name];
+const framed = (file, name) => async () => {
+  const [frame, inner] = await Promise.all([page('pages/strategy', 'strategyPage')(), page(file, name)()]);
+  return frame(inner);
+};
+
 const sections = [
   ['', 'wheel', t('Strategies'), {
-    '': overviewPage,
-    new: templatesPage,
-    'new/*': newPage,
-    'strategies/*': strategyPage(dashboardPage),
-    'strategies/*/edit': strategyPage(editPage),
-    'strategies/*/flow': strategyPage(flowPage),
-    'strategies/*/winners': strategyPage(winnersPage),
-    'strategies/*/codes': strategyPage(codesPage),
-    'strategies/*/versions': strategyPage(versionsPage),
+    '': page('pages/overview', 'overviewPage'),
+    new: page('pages/overview', 'templatesPage'),
+    'new/*': page('editor/editor', 'newPage'),
+    'strategies/*': framed('pages/dashboard', 'dashboardPage'),
+    'strategies/*/edit': framed('editor/editor', 'editPage'),
+    'strategies/*/flow': framed('pages/flow', 'flowPage'),
+    'strategies/*/winners': framed('pages/winners', 'winnersPage'),
+    'strategies/*/codes': framed('pages/codes', 'codesPage'),
+    'strategies/*/versions': framed('pages/versions', 'versionsPage'),
   }],
-  ['inventory', 'box', t('Inventory'), { inventory: inventoryPage, 'inventory/*': skuPage, reservations: reservationsPage }],
-  ['dead-letters', 'send', t('Dead letters'), { 'dead-letters': deadLettersPage }],
-  ['audit', 'shield', t('Audit'), { audit: auditPage }],
-  ['log', 'list', t('Admin log'), { log: logPage }],
+  ['inventory', 'box', t('Inventory'), {
+    inventory: page('pages/inventory', 'inventoryPage'),
+    'inventory/*': page('pages/inventory', 'skuPage'),
+    reservations: page('pages/inventory', 'reservationsPage'),
+  }],
+  ['dead-letters', 'send', t('Dead letters'), { 'dead-letters': page('pages/deadletters', 'deadLettersPage') }],
+  ['audit', 'shield', t('Audit'), { audit: page('pages/audit', 'auditPage') }],
+  ['log', 'list', t('Admin log'), { log: page('pages/log', 'logPage') }],
 ];
+
+const loaders = new Map(sections.flatMap(([, , , pages]) => Object.entries(pages)));
 
 const missingPage = () => [heading(t('Page not found')), empty('search', t('There is no such page.'), null, linkButton(t('Strategies'), '#/'))];
 
@@ -112,9 +113,9 @@ async function show() {
   const placeholder = setTimeout(() => mine.over || fill(main, skeleton()), 150);
   let content;
   try {
-    content = await (sections[section]?.[3][mine.route] ?? missingPage)(mine);
+    content = await ((await loaders.get(mine.route)?.()) ?? missingPage)(mine);
   } catch (error) {
-    content = [heading(t('This page could not be shown')), failureNotice(error, button(t('Try again'), show))];
+    content = [heading(t('This page could not be shown')), failureNotice(error, button(t('Try again'), () => location.reload()))];
   }
   clearTimeout(placeholder);
   if (mine.over) return;
@@ -132,7 +133,8 @@ async function signOut() {
 
 document.documentElement.lang = locale;
 session.signIn = signInAgain;
-Object.assign(session, await get('session').catch(() => ({})));
+const [known] = await Promise.allSettled([get('session'), loaders.get(new Visit().route)?.()]);
+Object.assign(session, known.value);
 if (!session.signed_in) await signInPage();
 
 fill(document.body,
@@ -144,4 +146,6 @@ fill(document.body,
   stale, toasts);
 addEventListener('hashchange', show);
 addEventListener('beforeunload', (event) => visit.isDirty() && event.preventDefault());
-show();
+await show();
+// The other pages follow in the background, so that a link need not wait for them.
+setTimeout(() => Promise.allSettled([...loaders.values()].map((load) => load())), 1000);

@@ -1,11 +1,13 @@
 import { remembered } from '../shared/dom.js';
 import { languageOf, localeOf, translator } from '../shared/language.js';
-import pages from './zh/pages.js';
-import rules from './zh/rules.js';
 
 export const chosenLanguage = remembered('localStorage', 'tombola language');
 export const language = languageOf(chosenLanguage.get() ?? navigator.language);
 export const locale = localeOf(language);
+
+const chinese = language === 'zh' ? await Promise.all([import('./zh/pages.js'), import('./zh/rules.js'), import('./zh/problems.js')]) : [];
+const [pages, rules, sentences = []] = chinese.map((module) => module.default);
+
 export const t = translator(language, { ...pages, ...rules });
 
 const exact = new Intl.NumberFormat(locale, { maximumFractionDigits: 20 });
@@ -14,6 +16,15 @@ const compact = new Intl.NumberFormat(locale, { notation: 'compact', maximumSign
 const share = new Intl.NumberFormat(locale, { style: 'percent', maximumSignificantDigits: 4 });
 const fineShare = new Intl.NumberFormat(locale, { style: 'percent', maximumFractionDigits: 14 });
 const moment = new Intl.DateTimeFormat(locale, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+
+/** The server words problems in English. One that has no sentence in the operator's language is shown as it came. */
+export function problemText({ message }) {
+  for (const [pattern, sentence] of sentences) {
+    const parts = message.match(pattern);
+    if (parts) return sentence.replace(/([$@])(\d)/g, (_, kind, index) => (kind === '@' ? problemText({ message: parts[index] }) : parts[index]));
+  }
+  return message;
+}
 
 /** Takes a number, or the digits of one that a float could not hold. */
 export const number = (value) => exact.format(value);

@@ -3,12 +3,9 @@ import { call, exchange, get, post, strategyPath } from '../api.js';
 import { ask } from '../dialogs.js';
 import { failureNotice } from '../failures.js';
 import { oddsTable } from '../odds.js';
-import { problemText } from '../problems.js';
-import { language, number, t, titlesOf } from '../text.js';
+import { language, number, problemText, t, titlesOf } from '../text.js';
 import { badge, button, card, empty, heading, linkButton, segmented, select, skeleton, toast } from '../ui.js';
-import { explainConflict } from './conflict.js';
 import { fileOf, Form } from './form.js';
-import { review } from './review.js';
 import { templates } from './templates.js';
 import { Source } from './yaml.js';
 
@@ -187,6 +184,7 @@ class Editor {
       this.#goTo(this.#problems[0]);
       return false;
     }
+    const { explainConflict } = await import('./conflict.js');
     const { choice, etag } = await explainConflict(this.#id, this.#file);
     if (choice === 'mine') this.etag = etag;
     if (choice === 'theirs') {
@@ -213,6 +211,7 @@ class Editor {
   async #publish() {
     const strategy = await this.#sound();
     if (!strategy) return;
+    const { review } = await import('./review.js');
     const outcome = await review({
       id: this.#id, file: this.#file, titles: titlesOf(strategy.awards), title: t('Review and publish'), forecastOf: strategy,
       store: async () => (await this.#store(), this.etag),

@@ -4,7 +4,6 @@ import { changesTable } from '../changes.js';
 import { ask } from '../dialogs.js';
 import { t } from '../text.js';
 import { segmented, toast } from '../ui.js';
-import { forecast } from './forecast.js';
 
 /**
  * Shows what a file would change, and publishes it if the operator agrees.
@@ -15,7 +14,8 @@ export async function review({ id, file, titles, title, forecastOf, store }) {
   const { changes } = await post(strategyPath(id, '/preview'), file);
   const difference = changesTable(changes, titles);
   const simulation = h('div', { hidden: true });
-  const show = (part) => {
+  const show = async (part) => {
+    const { forecast } = await import('./forecast.js');
     if (part === 'simulation' && !simulation.firstChild) simulation.append(forecast(id, file, forecastOf));
     difference.hidden = part === 'simulation';
     simulation.hidden = !difference.hidden;

@@ -2,7 +2,6 @@ import { h } from '../../shared/dom.js';
 import { exchange, Failure, get, strategyPath } from '../api.js';
 import { columns, gauge, legend } from '../charts.js';
 import { ask } from '../dialogs.js';
-import { review } from '../editor/review.js';
 import { sliced, table } from '../tables.js';
 import { about, awardName, locale, number, percent, t, titlesOf, when } from '../text.js';
 import { badge, button, card, countInput, empty, field, linkButton, muted, notice, segmented, stacked, stats, watched } from '../ui.js';
@@ -60,6 +59,7 @@ async function restock(id, awardID, name) {
   const added = await ask({ title, content: field(t('Units to add'), countInput('units')), verb: t('Continue'), run: ({ units }) => Number(units) });
   if (!added) return;
   award.stock += added;
+  const { review } = await import('../editor/review.js');
   const file = JSON.stringify(body);
   const store = async () => (await exchange('PUT', strategyPath(id), { body: file, headers: { 'If-Match': etag } })).etag;
   if ((await review({ id, file, titles: titlesOf(body.awards), title, store })) === 'conflict') throw new Failure(412, { code: 'edit_conflict' });
