@@ -25,7 +25,6 @@ func init() { cases["console"] = benchCase{run: benchConsole, long: true} }
 const (
 	consoleDraws      = 1_000_000
 	consoleStrategies = 1000
-	pageBar           = 300 * time.Millisecond
 )
 
 func benchConsole(b *bench) error {
@@ -89,40 +88,64 @@ func (s *site) timePages(strategy int64, rounds int) error {
 	}
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "page, of %d loads\tmedian\tslowest\t\n", rounds)
+	fmt.Fprintf(table, "page, %d times\tloaded afresh: median\tslowest\tby a link: median\tslowest\n", rounds)
 	for _, p := range pages {
-		times := make([]time.Duration, rounds)
-		for i := range times {
-			if times[i], err = timeLoad(tab, s.URL()+p.address); err != nil {
-				return fmt.Errorf("%s: %w", p.name, err)
+		fmt.Fprint(table, "  ", p.name)
+		ways := []func(context.Context, string) (time.Duration, error){timeLoad, timeLink}
+		if !strings.HasPrefix(p.address, "/#") {
+			ways = ways[:1]
+		}
+		for _, way := range ways {
+			times := make([]time.Duration, rounds)
+			for i := range times {
+				if times[i], err = way(tab, s.URL()+p.address); err != nil {
+					return fmt.Errorf("%s: %w", p.name, err)
+				}
 			}
+			slices.Sort(times)
+			fmt.Fprintf(table, "\t%s\t%s", times[rounds/2], times[rounds-1])
 		}
-		slices.Sort(times)
-		median, note := times[rounds/2], ""
-		if median >= pageBar {
-			note = fmt.Sprint("over ", pageBar)
-		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", p.name, median, times[rounds-1], note)
+		fmt.Fprintln(table)
 	}
 	return table.Flush()
 }
 
-// timeLoad loads a page afresh, scripts and all. One that shows an error has no time.
+// timeLoad loads a page into an empty tab, scripts and all.
 func timeLoad(tab context.Context, address string) (time.Duration, error) {
 	if err := chromedp.Do(tab, chromedp.Navigate("about:blank"), chromedp.Navigate(address)); err != nil {
 		return 0, err
 	}
+	return readStopwatch(tab)
+}
+
+// timeLink goes to a page from another of the console, which must be open.
+func timeLink(tab context.Context, address string) (elapsed time.Duration, err error) {
+	const follow = `((old) => (window.shown = 0, window.started = performance.now(), location.href = %q, %s, true))(document.querySelector('h1'))`
+	for _, target := range []string{"#/elsewhere", address} {
+		if _, err = chromedp.Run(tab, chromedp.Evaluate[bool](fmt.Sprintf(follow, target, fmt.Sprintf(stopwatch, "!old.isConnected && "+chromium.PageShown)))); err != nil {
+			return 0, err
+		}
+		if elapsed, err = readStopwatch(tab); err != nil {
+			return 0, err
+		}
+	}
+	return elapsed, nil
+}
+
+// readStopwatch gives no time for a page that shows an error.
+func readStopwatch(tab context.Context) (time.Duration, error) {
 	if err := chromium.Await(tab, "window.shown"); err != nil {
 		return 0, err
 	}
 	shown, err := chromedp.Run(tab, chromedp.Evaluate[struct {
-		At      float64
+		After   float64
 		Failure string
-	}](`({at: shown, failure: (document.querySelector('tombola-wheel')?.shadowRoot ?? document).querySelector('[role=alert]')?.textContent})`))
+	}](`({after: shown - (window.started ?? 0),
+		failure: (document.querySelector('tombola-wheel')?.shadowRoot ?? document).querySelector('[role=alert]')?.textContent})`))
 	if err == nil && shown.Failure != "" {
 		err = fmt.Errorf("the page says: %s", shown.Failure)
 	}
-	return time.Duration(shown.At) * time.Millisecond, err
+	return time.Duration(shown.After) * time.Millisecond, err
 }
 
 type consolePage struct{ name, address string }
@@ -142,7 +165,7 @@ func (s *site) pagesOf(strategy int64) ([]consolePage, error) {
 	}
 	own := strings.Replace(path, "/v1/", "/#/", 1)
 	pages := []consolePage{
-		{"strategies", "/"}, {"templates", "/#/new"}, {"new strategy", "/#/new/wheel"},
+		{"strategies", "/#/"}, {"templates", "/#/new"}, {"new strategy", "/#/new/wheel"},
 		{"dashboard", own}, {"dashboard, 30 days", own + "?span=month"}, {"editor", own + "/edit"},
 		{"rules", own + "/flow"}, {"a draw's path", fmt.Sprint(own, "/flow?draw=", list.Draws[0].ID)},
 		{"winners", own + "/winners"}, {"winners, filtered", own + "/winners?state=delivered"}, {"codes", own + "/codes"}, {"versions", own + "/versions"},
