@@ -18,7 +18,10 @@ var demoFile []byte
 
 const demoID = 1
 
-// addDemo never touches a strategy that is already there.
+const demoActor = "demo"
+
+// addDemo never touches a strategy that is already there, and refuses one that
+// is not its own: the demo's links would draw real prizes.
 func (s *Server) addDemo(ctx context.Context) error {
 	if !s.config.Demo {
 		return nil
@@ -27,9 +30,14 @@ func (s *Server) addDemo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ctx = domain.WithActor(ctx, demoActor)
 	saved, err := s.Engine.Save(ctx, plan, raffle.Precondition{IsNew: true})
 	if kind := domain.KindOf(err); kind == domain.Outdated || kind == domain.Refused {
-		return nil
+		first, err := s.Engine.Catalog.Versions(ctx, demoID, 2, 1)
+		if err == nil && (len(first) == 0 || first[0].CreatedBy != demoActor) {
+			err = fmt.Errorf("strategy %d is already taken by another campaign; run --demo with a --data-dir of its own", demoID)
+		}
+		return err
 	} else if err != nil {
 		return err
 	}

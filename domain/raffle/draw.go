@@ -30,6 +30,9 @@ type Request struct {
 	RequestID  string
 	Count      int64
 	Attributes map[string]any // as encoding/json decodes them
+	// FromToken says that the sender did not choose the attributes. They may then
+	// change between a request and its repeat without making it another.
+	FromToken bool
 }
 
 // Draw makes all of the draws that are asked for, or none. When it returns
@@ -62,7 +65,7 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 			stranger = false
 		}
 		if past.Answer != nil {
-			return repeat(past.Answer, request.Count, attributes)
+			return request.repeat(past.Answer, attributes)
 		}
 		if records, err := e.attempt(request, attributes, past); !errors.Is(err, errAgain) {
 			return records, err
@@ -122,8 +125,8 @@ func (r Request) check() (string, error) {
 	return string(encoded), nil
 }
 
-func repeat(answer []Record, count int64, attributes string) ([]Record, error) {
-	if int64(len(answer)) != count || answer[0].Attributes != attributes {
+func (r Request) repeat(answer []Record, attributes string) ([]Record, error) {
+	if int64(len(answer)) != r.Count || answer[0].Attributes != attributes && !r.FromToken {
 		return nil, domain.Errorf(domain.Refused, "request_id_reused", "this request_id was used with another count or other attributes")
 	}
 	return answer, nil

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
 	"github.com/tombola-engine/tombola/domain"
@@ -35,4 +36,17 @@ func readJSON(c *gin.Context, into any) error {
 	}
 	return newProblem(http.StatusBadRequest, "invalid_request",
 		fmt.Sprintf("the body is not the JSON object that this route takes: %.100s", strings.TrimPrefix(err.Error(), "json: ")))
+}
+
+// describePlain puts a route that huma does not serve into the description.
+func describePlain[In, Out any](a *API, r route, parameters ...*huma.Param) {
+	op := r.operation()
+	op.Parameters = parameters
+	op.RequestBody = &huma.RequestBody{Required: true, Content: content[In](a, "application/json")}
+	op.Responses = map[string]*huma.Response{
+		"200":     {Description: "OK", Content: content[Out](a, "application/json")},
+		"default": {Description: "Error", Content: content[Problem](a, problemType)},
+	}
+	a.offerToPlayers(&op)
+	a.huma.OpenAPI().AddOperation(&op)
 }

@@ -101,7 +101,8 @@ type DrawPath struct {
 }
 
 func (a *API) serveDraws() {
-	a.describeDraw()
+	describePlain[DrawRequest, Draws](a, route{drawer, http.MethodPost, "/v1/strategies/{id}/draws", "draw", "Draw; the answer is committed before it is sent"},
+		&huma.Param{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeInteger, Format: "int64"}})
 	a.router.POST("/v1/strategies/:id/draws", func(c *gin.Context) {
 		if draws, err := a.draw(c); err != nil {
 			fail(c, err)
@@ -164,7 +165,7 @@ func (a *API) draw(c *gin.Context) ([]Draw, error) {
 		body.Attributes = who.player.Attributes
 	}
 	request := raffle.Request{PlayerKey: raffle.PlayerKey{Strategy: id, User: body.UserID}, RequestID: body.RequestID, Count: 1, Attributes: body.Attributes}
-	if body.Count != nil {
+	if request.FromToken = who.player != nil; body.Count != nil {
 		request.Count = *body.Count
 	}
 	if err := a.limiter.enter(request.PlayerKey); err != nil {
@@ -176,16 +177,4 @@ func (a *API) draw(c *gin.Context) ([]Draw, error) {
 		return nil, err
 	}
 	return a.present(c.Request.Context(), records, false)
-}
-
-func (a *API) describeDraw() {
-	op := route{drawer, http.MethodPost, "/v1/strategies/{id}/draws", "draw", "Draw; the answer is committed before it is sent"}.operation()
-	op.Parameters = []*huma.Param{{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeInteger, Format: "int64"}}}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content[DrawRequest](a, "application/json")}
-	op.Responses = map[string]*huma.Response{
-		"200":     {Description: "OK", Content: content[Draws](a, "application/json")},
-		"default": {Description: "Error", Content: content[Problem](a, problemType)},
-	}
-	a.offerToPlayers(&op)
-	a.huma.OpenAPI().AddOperation(&op)
 }

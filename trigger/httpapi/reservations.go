@@ -92,15 +92,3 @@ func (a *API) reserve(c *gin.Context, goods *inventory.Inventory) (inventory.Res
 	}
 	return goods.Reserve(domain.WithActor(c.Request.Context(), who.label), order)
 }
-
-// describePlain puts a route that huma does not serve into the description.
-func describePlain[In, Out any](a *API, r route, parameters ...*huma.Param) {
-	op := r.operation()
-	op.Parameters = parameters
-	op.RequestBody = &huma.RequestBody{Required: true, Content: content[In](a, "application/json")}
-	op.Responses = map[string]*huma.Response{
-		"200":     {Description: "OK", Content: content[Out](a, "application/json")},
-		"default": {Description: "Error", Content: content[Problem](a, problemType)},
-	}
-	a.huma.OpenAPI().AddOperation(&op)
-}

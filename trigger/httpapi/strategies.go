@@ -3,6 +3,7 @@ package httpapi
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -19,6 +20,15 @@ type SavedStrategy struct {
 	strategy.Strategy
 	State   raffle.State `json:"state" enum:"draft,open,paused,closed"`
 	Version int64        `json:"version" doc:"The live version, which may be behind these rows; 0 for a draft."`
+	Fixme   string       `json:"fixme,omitempty" doc:"Rows, edited in SQL, that fit no strategy and are left out. A file that has this field is refused."`
+}
+
+// fixme keeps rows that could not be read from vanishing in an edit and a save.
+func fixme(saved raffle.Saved) string {
+	if len(saved.Problems) == 0 {
+		return ""
+	}
+	return strings.Join(strings.Fields(strategy.Refuse(saved.Problems).Error()), " ")
 }
 
 // StrategyList is a page of strategies.
@@ -38,7 +48,7 @@ type savedReply struct {
 }
 
 func replySaved(saved raffle.Saved, err error) (*savedReply, error) {
-	return &savedReply{etag(saved), SavedStrategy{saved.Strategy, saved.State, saved.Version}}, err
+	return &savedReply{etag(saved), SavedStrategy{saved.Strategy, saved.State, saved.Version, fixme(saved)}}, err
 }
 
 func etag(saved raffle.Saved) string { return `"` + saved.Tag() + `"` }
@@ -105,6 +115,9 @@ func (a *API) serveStrategies() {
 				return nil, err
 			}
 			text, err := strategyfile.Write(saved.Strategy)
+			if note := fixme(saved); note != "" {
+				text = fmt.Appendf(text, "fixme: %q\n", note)
+			}
 			return &fileReply{"application/yaml; charset=utf-8", etag(saved), text}, err
 		})
 	handle(a, route{admin, http.MethodPut, "/v1/strategies/{id}", "saveStrategy", "Save a strategy; players see no change until it is assembled"},

@@ -182,6 +182,8 @@ func TestATokenIsForOnePlayerOneStrategyAndItsOwnAttributes(t *testing.T) {
 
 	lost, won := servertest.As[httpapi.Draws](draw(ada, 1, `{"request_id":"a"}`)).Draws[0], servertest.As[httpapi.Draws](draw(vip, 1, `{"request_id":"a"}`)).Draws[0]
 	assert.Equal(t, []any{"ada", int64(2), "vip", int64(1)}, []any{lost.UserID, servertest.Won(lost), won.UserID, servertest.Won(won)})
+	promoted := sign(t, i, jwt.MapClaims{"attributes": map[string]int{"level": 3}})
+	assert.Equal(t, lost, servertest.As[httpapi.Draws](draw(promoted, 1, `{"request_id":"a"}`)).Draws[0], "a repeat under a newer token")
 	for _, refused := range []servertest.Response{
 		draw(ada, 2, `{"request_id":"b"}`),
 		draw(ada, 1, `{"request_id":"b","user_id":"vip"}`),

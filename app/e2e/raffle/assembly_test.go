@@ -55,6 +55,11 @@ func TestRowsEditedInSQLTakeEffectAtAssembly(t *testing.T) {
 		assert.Contains(t, problem.Error(), expected)
 	}
 	assert.EqualValues(t, 2, i.Draw(1, "ada").Version, "the running version keeps serving")
+	for _, form := range []string{"", "/file"} {
+		read := i.Admin(http.MethodGet, st.Path(1, form), nil).OK().Body
+		problem = i.Admin(http.MethodPut, st.Path(1, ""), read).Refused(422, "invalid_strategy")
+		assert.Contains(t, problem.Error(), "TAKEOVER", "saving what was read must not drop the bad edge unseen")
+	}
 }
 
 func TestNewOddsUnderLoadFailNoDrawAndBindEveryInstanceAtOnce(t *testing.T) {

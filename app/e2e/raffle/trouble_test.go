@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tombola-engine/tombola/app/server"
 	st "github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/infrastructure/throwaway"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
@@ -54,4 +55,12 @@ func TestInstancesBehindAFastClockDoNotClashOnIds(t *testing.T) {
 	both[0].Exec("UPDATE strategy_head SET sealed_id = ?", both[0].Draw(1, "first").ID+3_600_000<<22)
 	st.Crowd(1, 800, both[0])
 	both[1].Call(throwaway.DrawKey, http.MethodPost, st.Path(1, "/draws"), httpapi.DrawRequest{UserID: "bob", RequestID: "r"}).OK()
+}
+
+func TestTheDemoNeverOpensARealCampaign(t *testing.T) {
+	i := pair(t, always(1))[0]
+	config := i.Config()
+	config.Demo = true
+	_, err := server.Start(t.Context(), config)
+	assert.ErrorContains(t, err, "another campaign")
 }

@@ -94,6 +94,12 @@ export class Panels {
     const onsubmit = async (event) => {
       event.preventDefault();
       const details = Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value.trim()));
+      // A claim is final, so one without an address takes a second press.
+      const warning = t('No address is given, and it cannot be added later. Press Claim again to go on without one.');
+      if (!details.address && note.textContent !== warning) {
+        note.textContent = warning;
+        return;
+      }
       try {
         await this.client.call(`/wins/${win.id}/claim`, { details });
         await this.showWins();

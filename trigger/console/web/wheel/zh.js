@@ -1,4 +1,5 @@
 export default {
+  'No address is given, and it cannot be added later. Press Claim again to go on without one.': '未填写地址，领取后无法补填。如不需要地址，请再次点击“领取”。',
   'You do not have that many draws left.': '剩余次数不足。',
   'No draws left. Come back {time}.': '次数已用完，请于 {time} 再来。',
   'You have no draws left.': '抽奖次数已用完。',

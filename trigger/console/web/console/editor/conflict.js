@@ -9,7 +9,7 @@ export async function explainConflict(id, file) {
   // The tag is read first, so that a save made after what is shown here conflicts again.
   const { etag } = await exchange('GET', strategyPath(id));
   const { entries } = await get('v1/admin-log', { strategy_id: id, limit: 20 });
-  const theirs = entries.find(({ action }) => action === 'save' || action === 'rollback');
+  const theirs = entries.find(({ action }) => action === 'save' || action.startsWith('rollback'));
   const keepCopy = async () => download(`${id}.yaml`, (await post(strategyPath(id, '/convert'), file)).yaml);
   const choice = await ask({
     title: t('Somebody else has changed this strategy.'),

@@ -2,6 +2,7 @@
 // reads it as it reads a file, and its problems are shown at their paths.
 
 import { fill, h } from '../../shared/dom.js';
+import { ask } from '../dialogs.js';
 import { icon } from '../../shared/icons.js';
 import { treeDiagram } from '../flowchart.js';
 import { sliced } from '../tables.js';
@@ -22,6 +23,7 @@ export class Form {
   #drawn;
   #expanded = new WeakSet();
   #search = '';
+  #highestID = 100;
   #general = h('.stack');
   #links = h('div');
   #awards = sliced(20, (rows) => this.#afterDrawing(rows.map((index) => this.#award(index))));
@@ -35,6 +37,7 @@ export class Form {
     this.isNew = isNew;
     draft.limits ??= {};
     for (const list of ['awards', 'chain', 'trees']) draft[list] ??= [];
+    this.#noteIDs();
     this.rate = draft.awards.some((award) => award.chance) ? 'chance' : 'weight';
     const add = (text, action, id) => button([icon('plus'), text], action, 'small', { id });
     this.searchBox = searchBox(t('Find an award'), '', (text) => this.#find(text));
@@ -150,8 +153,10 @@ export class Form {
     return iconButton('cross', t('Remove {name}', { name }), () => this.#restructure(() => list.splice(index, 1)));
   }
 
-  #useRate(rate) {
-    if (rate === this.rate) return;
+  async #useRate(rate) {
+    if (rate === this.rate) return true;
+    const text = t('The numbers stay, but mean something else. Weights share out every draw; chances are percentages, and what they leave over is no win.');
+    if (!(await ask({ title: t('This can change the odds'), text, verb: t('Continue') }))) return false;
     this.#restructure(() => {
       for (const award of this.#draft.awards) {
         const digits = String(award[this.rate] ?? '').replace(/\s*[%％]\s*$/, '');
@@ -160,11 +165,18 @@ export class Form {
       }
       this.rate = rate;
     });
+    return true;
+  }
+
+  /** An id keeps its wins and its stock, so a new award never takes that of one just removed. */
+  #noteIDs() {
+    this.#highestID = Math.max(this.#highestID, ...this.#draft.awards.map(({ id }) => Number(id) || 0));
   }
 
   #addAward() {
     const { awards } = this.#draft;
-    this.#restructure(() => awards.push({ id: Math.max(100, ...awards.map(({ id }) => Number(id) || 0)) + 1, [this.rate]: this.rate === 'chance' ? '1%' : 1 }));
+    this.#noteIDs();
+    this.#restructure(() => awards.push({ id: this.#highestID + 1, [this.rate]: this.rate === 'chance' ? '1%' : 1 }));
     this.reveal(`awards[${awards.length - 1}]`);
     this.element.querySelector(`[data-path="awards[${awards.length - 1}].title"] input`).focus();
   }

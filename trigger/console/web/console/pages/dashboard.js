@@ -61,7 +61,13 @@ async function restock(id, awardID, name) {
   award.stock += added;
   const { review } = await import('../editor/review.js');
   const file = JSON.stringify(body);
-  const store = async () => (await exchange('PUT', strategyPath(id), { body: file, headers: { 'If-Match': etag } })).etag;
+  // A second press, after a lost answer, finds the units already added and must not report a conflict.
+  let presses = 0;
+  const store = async () => {
+    const saved = presses++ > 0 && (await exchange('GET', strategyPath(id)));
+    if (saved && JSON.stringify({ ...saved.body, state: body.state, version: body.version }) === file) return saved.etag;
+    return (await exchange('PUT', strategyPath(id), { body: file, headers: { 'If-Match': etag } })).etag;
+  };
   if ((await review({ id, file, titles: titlesOf(body.awards), title, store })) === 'conflict') throw new Failure(412, { code: 'edit_conflict' });
 }
 

@@ -14,11 +14,11 @@ export async function versionsPage(visit, { id, version: live, state }) {
     return changesTable(changes, titlesOf(awards));
   });
   const rollBack = async (version) => {
-    const { etag } = await exchange('GET', strategyPath(id));
+    const { body, etag } = await exchange('GET', strategyPath(id));
     const done = await ask({
       title: t('Roll back to version {number}?', { number: version }),
       text: t('Its rules become a new live version and replace any saved draft. Stock that was won and the players’ counts stay as they are.'),
-      content: difference(live, version),
+      content: difference(body.version, version),
       verb: t('Roll back'),
       danger: true,
       wide: true,

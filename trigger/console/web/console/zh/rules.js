@@ -1,4 +1,6 @@
 export default {
+  'This can change the odds': '这可能会改变中奖概率',
+  'The numbers stay, but mean something else. Weights share out every draw; chances are percentages, and what they leave over is no win.': '数字不变，但含义不同：权重分配每一次抽奖；概率是百分比，剩余部分为未中奖。',
   'Odds': '概率',
   'Stock': '库存',
   'Rules': '规则',
