@@ -27,13 +27,13 @@ func (e *Engine) Save(ctx context.Context, plan *strategy.Plan, guard Preconditi
 		}
 		earlier, _ := strategy.Compile(before.Strategy) // nil for a new strategy or broken rows
 		changes := describe(strategy.Diff(earlier, plan))
-		if _, err := shelve(edit, plan); err != nil {
-			return err
-		}
 		if err := edit.Save(plan); err != nil {
 			return err
 		}
 		if saved, err = edit.Saved(); err != nil {
+			return err
+		}
+		if _, err := shelve(edit, plan); err != nil { // last, since it holds back draws
 			return err
 		}
 		return edit.Log("save", changes)
