@@ -63,7 +63,7 @@ func (s Stores) CheckPaired() error {
 	return nil
 }
 
-func (l Limits) check() error {
+func (l Limits) checkLimits() error {
 	if !(l.KeyRate >= 0 && l.KeyRate <= 1e9 && l.PlayerRate >= 0 && l.PlayerRate <= 1e9) || l.MaxInFlight < 0 {
 		return errors.New("--key-rate, --player-rate and --max-in-flight must be from 0 to 1000000000")
 	}

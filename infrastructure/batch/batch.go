@@ -38,9 +38,8 @@ type Call[In, Out any] struct {
 
 // Config sizes a Batcher.
 type Config struct {
-	Name    string
-	Size    int // the most calls in a batch
-	Senders int // batches in flight at once
+	Name string
+	Size int // the most calls in a batch
 	// Observe is told the size of each batch.
 	Observe func(name string, size int)
 }
@@ -53,12 +52,12 @@ type Batcher[In, Out any] struct {
 	queue   chan *Call[In, Out]
 	closing sync.RWMutex
 	closed  bool
-	senders sync.WaitGroup
+	sender  sync.WaitGroup
 	calls   sync.Pool
 
 	// Once every sender has been out for too long, the store has hung, and new
 	// calls are turned away without a wait. Any batch that returns ends this.
-	sending  atomic.Int64
+	sending  atomic.Bool
 	hungFrom atomic.Int64 // since epoch
 }
 
@@ -66,9 +65,7 @@ type Batcher[In, Out any] struct {
 func New[In, Out any](config Config, send func(context.Context, []*Call[In, Out]) error) *Batcher[In, Out] {
 	b := &Batcher[In, Out]{config: config, epoch: time.Now(), send: send, queue: make(chan *Call[In, Out], queueSize)}
 	b.calls.New = func() any { return &Call[In, Out]{done: make(chan struct{}, 1)} }
-	for range config.Senders {
-		b.senders.Go(b.run)
-	}
+	b.sender.Go(b.run) // one: a second only makes the batches smaller
 	return b
 }
 
@@ -81,7 +78,7 @@ func (b *Batcher[In, Out]) Do(in In) (Out, error) {
 		b.calls.Put(call)
 	}()
 	call.In, call.queued = in, time.Since(b.epoch)
-	hung := b.sending.Load() == int64(b.config.Senders) && int64(call.queued) > b.hungFrom.Load()
+	hung := b.sending.Load() && int64(call.queued) > b.hungFrom.Load()
 	if hung || !b.enqueue(call) {
 		return call.Out, domain.ErrOverloaded
 	}
@@ -111,7 +108,7 @@ func (b *Batcher[In, Out]) Close() {
 		close(b.queue)
 	}
 	b.closing.Unlock()
-	b.senders.Wait()
+	b.sender.Wait()
 }
 
 func (b *Batcher[In, Out]) run() {
@@ -131,9 +128,9 @@ func (b *Batcher[In, Out]) run() {
 			patience = suspectAfter
 		}
 		b.hungFrom.Store(int64(started + patience))
-		b.sending.Add(1)
+		b.sending.Store(true)
 		err := b.sendSafely(calls)
-		b.sending.Add(-1)
+		b.sending.Store(false)
 		if ended := time.Since(b.epoch); ended-started >= timeout {
 			timedOut = ended
 		}

@@ -26,7 +26,7 @@ type doubler struct {
 
 func newDoubler(t *testing.T, store func(context.Context, []*call) error) *doubler {
 	d := &doubler{}
-	d.Batcher = batch.New(batch.Config{Size: 4, Senders: 1, Observe: func(string, int) {}}, func(ctx context.Context, calls []*call) error {
+	d.Batcher = batch.New(batch.Config{Size: 4, Observe: func(string, int) {}}, func(ctx context.Context, calls []*call) error {
 		var numbers []int
 		for _, c := range calls {
 			numbers, c.Out = append(numbers, c.In), 2*c.In

@@ -28,7 +28,7 @@ type Store struct {
 // New makes a store whose keys start with prefix. It leaves the client open.
 func New(client redis.UniversalClient, prefix string, observe func(name string, size int)) *Store {
 	s := &Store{client: client, prefix: prefix, marked: map[int64]time.Time{}}
-	s.takes = batch.New(batch.Config{Name: "take", Size: 512, Senders: 1, Observe: observe}, s.takeAll)
+	s.takes = batch.New(batch.Config{Name: "take", Size: 512, Observe: observe}, s.takeAll)
 	return s
 }
 

@@ -21,7 +21,7 @@ type Codes struct {
 
 // NewCodes starts the batcher of lookups.
 func NewCodes(store *Store) *Codes {
-	return &Codes{store, batch.New(store.batching("code", 1), func(ctx context.Context, calls []*batch.Call[[]coupon.Place, []string]) error {
+	return &Codes{store, batch.New(store.batching("code"), func(ctx context.Context, calls []*batch.Call[[]coupon.Place, []string]) error {
 		var places []coupon.Place
 		for _, call := range calls {
 			places = append(places, call.In...)

@@ -21,7 +21,7 @@ type Inventory struct {
 // NewInventory starts the batcher. Its one sender keeps the order of arrival.
 func NewInventory(store *Store) *Inventory {
 	i := &Inventory{store: store}
-	i.commands = batch.New(store.batching("inventory", 1), func(ctx context.Context, calls []*batch.Call[inventory.Command, inventory.Outcome]) error {
+	i.commands = batch.New(store.batching("inventory"), func(ctx context.Context, calls []*batch.Call[inventory.Command, inventory.Outcome]) error {
 		commands := make([]inventory.Command, len(calls))
 		for n, call := range calls {
 			commands[n] = call.In

@@ -39,7 +39,7 @@ func (s *Store) openLanes(ctx context.Context) error {
 	}
 	for _, lock := range locks {
 		l := &lane{Store: s, lock: lock}
-		l.queue = batch.New(s.batching("commit", 1), l.commitAll)
+		l.queue = batch.New(s.batching("commit"), l.commitAll)
 		s.lanes = append(s.lanes, l)
 	}
 	return nil

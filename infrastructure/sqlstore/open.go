@@ -62,7 +62,7 @@ func OpenMySQL(ctx context.Context, dsn string, roots *x509.CertPool, options Op
 			*pool, err = wrap(mysql.New(mysql.Config{Conn: db, DisableWithReturning: true}))
 		}
 		if err != nil {
-			return nil, errors.Join(err, pools.close())
+			return nil, errors.Join(err, pools.closePools())
 		}
 	}
 	pools.read, pools.drawRead = pools.write, pools.drawWrite
@@ -109,7 +109,7 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Store, erro
 			err = migrate(ctx, db, sqliteDialect)
 		}
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), pools.close())
+			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), pools.closePools())
 		}
 	}
 	pools.drawWrite = pools.write

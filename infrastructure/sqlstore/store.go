@@ -49,17 +49,17 @@ type Options struct {
 
 func newStore(ctx context.Context, pools pools, dialect dialect, options Options) (*Store, error) {
 	s := &Store{pools: pools, dialect: dialect, now: options.Now, options: options}
-	s.heads = batch.New(s.batching("head", 1), s.readHeads)
-	s.loads = batch.New(s.batching("load", 1), s.readPasts)
-	s.grants = batch.New(s.batching("granted", 1), s.readGrants)
+	s.heads = batch.New(s.batching("head"), s.readHeads)
+	s.loads = batch.New(s.batching("load"), s.readPasts)
+	s.grants = batch.New(s.batching("granted"), s.readGrants)
 	if err := errors.Join(s.readName(ctx), s.openLanes(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) batching(name string, senders int) batch.Config {
-	return batch.Config{Name: name, Size: 256, Senders: senders, Observe: s.options.ObserveBatch}
+func (s *Store) batching(name string) batch.Config {
+	return batch.Config{Name: name, Size: 256, Observe: s.options.ObserveBatch}
 }
 
 func (s *Store) readName(ctx context.Context) error {
@@ -96,10 +96,10 @@ func (s *Store) Close() error {
 	for _, lane := range s.lanes {
 		lane.queue.Close()
 	}
-	return s.pools.close()
+	return s.closePools()
 }
 
-func (p pools) close() error {
+func (p pools) closePools() error {
 	var failures []error
 	for _, db := range []*gorm.DB{p.read, p.drawRead, p.write, p.drawWrite} {
 		if db != nil {

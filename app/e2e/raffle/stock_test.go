@@ -60,7 +60,7 @@ func TestTheFlushIsOneDelayedTaskForManyDraws(t *testing.T) {
 	assert.EqualValues(t, 500, surplus(i.Site), "no draw writes the award's row")
 	assert.EqualValues(t, 400, *stockOf(i).Left, "the route does not wait for the flush")
 
-	i.Site.Start()
+	i.Start()
 	st.Eventually(t, "the surplus is flushed", func() bool { return surplus(i.Site) == 400 })
 }
 
