@@ -49,29 +49,40 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 	defer e.queues.leave(request.PlayerKey, queue)
 
 	stranger := e.newcomers.meet(request.PlayerKey)
-	if stranger && e.newcomers.trusted() {
-		// Only a commit proves the guess, so a refusal is checked against the records too.
-		if records, err := e.attempt(request, attributes, Past{}); !errors.Is(err, errAgain) && domain.KindOf(err) != domain.Refused {
-			return records, err
-		}
-	}
-	for range maxAttempts {
-		past, err := e.Draws.Load(request.PlayerKey, request.RequestID)
+	for attempts := range maxAttempts {
+		past, guessed, err := e.recall(request, stranger, attempts == 0)
+		stranger = stranger && guessed && past.LastID == 0 // until the records have spoken
 		if err != nil {
 			return nil, err
-		}
-		if stranger {
-			e.newcomers.learn(past.Player.Draws == 0)
-			stranger = false
 		}
 		if past.Answer != nil {
 			return request.repeat(past.Answer, attributes)
 		}
-		if records, err := e.attempt(request, attributes, past); !errors.Is(err, errAgain) {
+		records, err := e.attempt(request, attributes, past)
+		// Only a commit proves a guess, so a refusal that follows one is checked too.
+		if !errors.Is(err, errAgain) && (!guessed || domain.KindOf(err) != domain.Refused) {
 			return records, err
 		}
 	}
 	return nil, domain.Errorf(domain.Unavailable, "contended", "the draw kept losing races with others; try again")
+}
+
+// recall reads the player's past, or as little of it as the guesses allow.
+func (e *Engine) recall(request Request, stranger, mayGuess bool) (past Past, guessed bool, err error) {
+	if mayGuess && stranger && e.newcomers.trusted() {
+		return Past{}, true, nil
+	}
+	guessed = mayGuess && e.noOldRepeats.trusted()
+	if past, err = e.Draws.Load(request.PlayerKey, request.RequestID, guessed); err != nil {
+		return past, guessed, err
+	}
+	if stranger {
+		e.newcomers.learn(past.Player.Draws == 0)
+	}
+	if !guessed {
+		e.noOldRepeats.learn(past.Answer == nil || past.Answer[len(past.Answer)-1].ID == past.LastID)
+	}
+	return past, guessed, nil
 }
 
 // attempt is one try at a new request: admit, decide, commit.

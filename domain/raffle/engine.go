@@ -21,6 +21,8 @@ type Engine struct {
 	Ports
 	queues    playerQueues
 	newcomers *newcomers
+	// noOldRepeats says that a repeat, if any, is of the player's last request.
+	noOldRepeats guess
 
 	mu    sync.RWMutex
 	live  map[int64]*Live
@@ -52,7 +54,8 @@ func New(ports Ports) *Engine {
 // other draws, so they keep their own deadlines and take no context.
 type Draws interface {
 	Head(strategy int64) (Head, error)
-	Load(player PlayerKey, requestID string) (Past, error)
+	// Load with lastOnly finds the answer only if it is to the player's last request.
+	Load(player PlayerKey, requestID string, lastOnly bool) (Past, error)
 	Granted(player PlayerKey) (int64, error)
 	// Commit stores all of the records or none, and gives them their ids. Any
 	// error but a *Conflict leaves the outcome unknown.
@@ -84,6 +87,17 @@ type Commit struct {
 	Budgeted    bool
 	SpentAtMost strategy.Amount
 	Pays        strategy.Amount
+}
+
+// Weight is three more than the commit's records, and one more for each 4 KiB of
+// their text, so that no group outgrows a statement.
+func (c *Commit) Weight() int {
+	bytes := len(c.Player)
+	for i := range c.Records {
+		r := &c.Records[i]
+		bytes += len(r.Path) + len(r.Title) + len(r.Value) + len(r.Attributes)
+	}
+	return 3 + len(c.Records) + bytes>>12
 }
 
 // Conflict means that a commit lost a race and stored nothing.

@@ -33,7 +33,7 @@ func (e *Engine) Seat(player PlayerKey, attributes map[string]any) (Seat, error)
 		if err := domain.CheckID("user_id", player.User); err != nil {
 			return Seat{}, err
 		}
-		if past, err = e.Draws.Load(player, ""); err != nil {
+		if past, err = e.Draws.Load(player, "", true); err != nil {
 			return Seat{}, err
 		}
 		if granted, err = e.Draws.Granted(player); err != nil {

@@ -17,6 +17,7 @@ import (
 
 const (
 	queueSize = 8192
+	maxYields = 8
 	// maxWait is how long a call may queue before it is turned away unsent.
 	maxWait = 2 * time.Second
 	// timeout is how long one batch may take.
@@ -39,7 +40,7 @@ type Call[In, Out any] struct {
 // Config sizes a Batcher.
 type Config struct {
 	Name string
-	Size int // the most calls in a batch
+	Size int // the most calls in a batch, each counted by its weight
 	// Observe is told the size of each batch.
 	Observe func(name string, size int)
 }
@@ -55,7 +56,7 @@ type Batcher[In, Out any] struct {
 	sender  sync.WaitGroup
 	calls   sync.Pool
 
-	// Once every sender has been out for too long, the store has hung, and new
+	// Once the sender has been out for too long, the store has hung, and new
 	// calls are turned away without a wait. Any batch that returns ends this.
 	sending  atomic.Bool
 	hungFrom atomic.Int64 // since epoch
@@ -116,7 +117,10 @@ func (b *Batcher[In, Out]) run() {
 	timedOut := -maxWait // when a batch last ran out of time
 	for first := range b.queue {
 		// Callers that are ready to run get to join; with none this costs nothing.
-		runtime.Gosched()
+		for yields, queued := 0, -1; yields < maxYields && len(b.queue) > queued; yields++ {
+			queued = len(b.queue)
+			runtime.Gosched()
+		}
 		started := time.Since(b.epoch)
 		calls = b.gather(calls[:0], first, max(started-maxWait, timedOut))
 		if len(calls) == 0 {
@@ -144,13 +148,24 @@ func (b *Batcher[In, Out]) run() {
 	}
 }
 
+// Weighted is an input that counts as several calls. Heavy calls then go in small
+// batches, and the first are answered while the store works on the next.
+type Weighted interface{ Weight() int }
+
+func (*Batcher[In, Out]) weightOf(call *Call[In, Out]) int {
+	if weighted, ok := any(call.In).(Weighted); ok {
+		return weighted.Weight()
+	}
+	return 1
+}
+
 // gather fills a batch, and turns away the calls that queued before tooOld.
 func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out], tooOld time.Duration) []*Call[In, Out] {
-	for next != nil {
+	for size := 0; next != nil; {
 		if next.queued < tooOld {
 			next.Err = domain.ErrOverloaded
 			next.done <- struct{}{}
-		} else if calls = append(calls, next); len(calls) == b.config.Size {
+		} else if calls, size = append(calls, next), size+b.weightOf(next); size >= b.config.Size {
 			break
 		}
 		select {

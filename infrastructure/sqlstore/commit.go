@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"math"
 	"slices"
@@ -16,31 +17,12 @@ import (
 
 type commitCall = batch.Call[*raffle.Commit, struct{}]
 
-const (
-	// A statement stays under SQLite's limit on bound values and MySQL's on packets.
-	maxCommitRows  = 1500
-	maxCommitBytes = 2 << 20
-	// maxCommitRounds bounds how often a group sheds its losers and tries again.
-	maxCommitRounds = 8
-)
+// maxCommitRounds bounds how often a group sheds its losers and tries again.
+const maxCommitRounds = 8
 
 func (l *lane) commitAll(ctx context.Context, calls []*commitCall) error {
 	// Heads are then locked in one order, on every instance.
-	calls = slices.SortedStableFunc(slices.Values(calls), func(a, b *commitCall) int { return cmp.Compare(a.In.Strategy, b.In.Strategy) })
-	for len(calls) > 0 {
-		size, rows, bytes := 0, 0, 0
-		for size < len(calls) && rows < maxCommitRows && bytes < maxCommitBytes {
-			commit := calls[size].In
-			size, rows = size+1, rows+len(commit.Records)
-			bytes += len(commit.Player)
-			for i := range commit.Records {
-				r := &commit.Records[i]
-				bytes += len(r.Path) + len(r.Title) + len(r.Value) + len(r.Attributes)
-			}
-		}
-		l.commitGroup(ctx, calls[:size])
-		calls = calls[size:]
-	}
+	l.commitGroup(ctx, slices.SortedStableFunc(slices.Values(calls), func(a, b *commitCall) int { return cmp.Compare(a.In.Strategy, b.In.Strategy) }))
 	return nil
 }
 
@@ -130,7 +112,16 @@ func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall
 // insertWithinBudget spends for the whole group with one update a strategy.
 func (l *lane) insertWithinBudget(ctx context.Context, calls []*commitCall) error {
 	return l.drawWrite.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		heads, err := headsOf(tx.Clauses(forUpdate), strategiesOf(calls))
+		before := map[int64]strategy.Amount{}
+		locking := new(query).sql("SELECT strategy_id, spent FROM " + l.dialect.byPrimaryKey("strategy_head") + "WHERE strategy_id").
+			inNumbers(slices.Compact(strategiesOf(calls))).sql(l.dialect.onMySQL(" FOR UPDATE"))
+		err := locking.each(ctx, tx, func(rows *sql.Rows) error {
+			var id int64
+			var spent strategy.Amount
+			err := rows.Scan(&id, &spent)
+			before[id] = spent
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -138,7 +129,7 @@ func (l *lane) insertWithinBudget(ctx context.Context, calls []*commitCall) erro
 		for _, call := range calls {
 			if commit := call.In; commit.SpentAtMost == math.MaxInt64 {
 				continue
-			} else if sofar := max(spent[commit.Strategy], heads[commit.Strategy].Spent); sofar > commit.SpentAtMost {
+			} else if sofar := max(spent[commit.Strategy], before[commit.Strategy]); sofar > commit.SpentAtMost {
 				call.Err = &raffle.Conflict{Outdated: true}
 			} else {
 				spent[commit.Strategy] = sofar + commit.Pays

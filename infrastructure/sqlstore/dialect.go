@@ -20,7 +20,6 @@ type dialect struct {
 	shareLock      string
 	insertedValue  string // takes a column's name, in an upsert
 	readOnlyQuery  string
-	readCommitted  sql.IsolationLevel
 	repeatableRead sql.IsolationLevel
 	statements     func(migration string) []string
 }
@@ -33,7 +32,6 @@ var mysqlDialect = dialect{
 	shareLock:      " LOCK IN SHARE MODE",
 	insertedValue:  "VALUES(%s)",
 	readOnlyQuery:  "SELECT @@read_only NOT IN ('0', 'OFF')",
-	readCommitted:  sql.LevelReadCommitted,
 	repeatableRead: sql.LevelRepeatableRead,
 	statements:     splitStatements,
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 
@@ -16,6 +17,8 @@ import (
 type Inventory struct {
 	store    *Store
 	commands *batch.Batcher[inventory.Command, inventory.Outcome]
+	// calm counts the groups in a row that held only new orders, none refused.
+	calm atomic.Int64
 }
 
 // NewInventory starts the batcher. Its one sender keeps the order of arrival.
@@ -50,7 +53,11 @@ func (i *Inventory) Do(command inventory.Command) inventory.Outcome {
 // instance has created one of their orders or SKUs.
 const maxRaces = 3
 
-var errOvertaken = errors.New("an order was reserved while the transaction waited")
+// calmAfter is how many groups of new orders it takes before the next are taken
+// to be new without a look. The key of an order refuses a wrong guess.
+const calmAfter = 16
+
+var errOvertaken = errors.New("an order may have been reserved without the transaction knowing")
 
 // Run carries out commands in order. If they keep meeting a conflict it halves
 // them, so that in the end only the one at fault fails.
@@ -61,6 +68,7 @@ func (i *Inventory) Run(ctx context.Context, commands []inventory.Command) []inv
 		if err = i.store.transact(ctx, func(tx *gorm.DB) error { return i.runIn(ctx, tx, commands, outcomes) }); err == nil {
 			return outcomes
 		}
+		i.calm.Store(0)
 		if !isConstraint(err) && !errors.Is(err, errOvertaken) {
 			break
 		}
@@ -105,6 +113,11 @@ func (i *Inventory) runIn(ctx context.Context, tx *gorm.DB, commands []inventory
 	if err != nil {
 		return err
 	}
+	placing := !slices.ContainsFunc(commands, func(c inventory.Command) bool { return c.Verb != inventory.Reserve })
+	guessing := placing && i.calm.Load() >= calmAfter
+	if guessing {
+		orders = nil
+	}
 	if book.Reservations, err = i.reservationsOf(ctx, tx, orders); err != nil {
 		return err
 	}
@@ -117,6 +130,14 @@ func (i *Inventory) runIn(ctx context.Context, tx *gorm.DB, commands []inventory
 	book.Entries = make([]inventory.Entry, 0, len(commands))
 	for n, c := range commands {
 		outcomes[n] = book.Run(c)
+	}
+	switch allNew := len(book.Opened) == len(commands); {
+	case placing && allNew:
+		i.calm.Add(1)
+	case guessing: // no key would test the guess behind a refusal
+		return errOvertaken
+	case placing:
+		i.calm.Store(0)
 	}
 
 	if err := i.store.writeMoves(ctx, tx, book); err != nil {

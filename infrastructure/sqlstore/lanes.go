@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -23,8 +24,12 @@ const waitingLanes = 8
 // errHeadBusy sends a commit from the shared lane to a waiting one.
 var errHeadBusy = errors.New("the strategy's head is locked")
 
-// openLanes starts the shared lane, which never waits for a head, so that an
-// edit of one strategy holds up no other; and after it the lanes that do.
+// sharedLanes is two, so that a group of multiple draws is built while another is
+// stored. Single draws keep to the first: halving their groups costs more than it gains.
+const sharedLanes = 2
+
+// openLanes starts the shared lanes, which never wait for a head, so that an
+// edit of one strategy holds up no other; and after them the lanes that do.
 func (s *Store) openLanes(ctx context.Context) error {
 	locks := []string{""}
 	if !s.embedded() {
@@ -32,14 +37,17 @@ func (s *Store) openLanes(ctx context.Context) error {
 		if err := s.read.WithContext(ctx).Raw("SELECT VERSION()").Scan(&version).Error; err != nil {
 			return err
 		}
-		locks = append([]string{" FOR SHARE" + skipLocked}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
+		skipping := " FOR SHARE" + skipLocked
 		if strings.Contains(version, "MariaDB") {
-			locks[0] = s.dialect.shareLock + skipLocked
+			skipping = s.dialect.shareLock + skipLocked
 		}
+		locks = append(slices.Repeat([]string{skipping}, sharedLanes), slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
 	}
 	for _, lock := range locks {
 		l := &lane{Store: s, lock: lock}
-		l.queue = batch.New(s.batching("commit"), l.commitAll)
+		config := s.batching("commit")
+		config.Size *= 4 // a single draw weighs four
+		l.queue = batch.New(config, l.commitAll)
 		s.lanes = append(s.lanes, l)
 	}
 	return nil
@@ -49,12 +57,16 @@ const skipLocked = " SKIP LOCKED"
 
 // Commit stores the records of one request, in a group with others.
 func (s *Store) Commit(commit *raffle.Commit) error {
-	if !commit.Budgeted || len(s.lanes) == 1 { // a budget takes the head for itself, and so has to wait
-		if _, err := s.lanes[0].queue.Do(commit); !errors.Is(err, errHeadBusy) {
+	shared := s.lanes[0]
+	if len(commit.Records) > 1 && !s.embedded() {
+		shared = s.lanes[rand.IntN(sharedLanes)]
+	}
+	if !commit.Budgeted || s.embedded() { // a budget takes the head for itself, and so has to wait
+		if _, err := shared.queue.Do(commit); !errors.Is(err, errHeadBusy) {
 			return err
 		}
 	}
-	_, err := s.lanes[1+commit.Strategy%waitingLanes].queue.Do(commit)
+	_, err := s.lanes[sharedLanes+commit.Strategy%waitingLanes].queue.Do(commit)
 	return err
 }
 

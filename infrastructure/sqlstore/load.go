@@ -18,14 +18,19 @@ type loadKey struct {
 	requestID string
 }
 
+type loadCall struct {
+	loadKey
+	lastOnly bool
+}
+
 // Load gives a player's state and the stored answer to a request, if any.
-func (s *Store) Load(player raffle.PlayerKey, requestID string) (raffle.Past, error) {
-	return s.loads.Do(loadKey{player, requestID})
+func (s *Store) Load(player raffle.PlayerKey, requestID string, lastOnly bool) (raffle.Past, error) {
+	return s.loads.Do(loadCall{loadKey{player, requestID}, lastOnly})
 }
 
 // readPasts reads states before answers. In the other order, a request that
 // commits elsewhere in between would be charged for and not found.
-func (s *Store) readPasts(ctx context.Context, calls []*batch.Call[loadKey, raffle.Past]) error {
+func (s *Store) readPasts(ctx context.Context, calls []*batch.Call[loadCall, raffle.Past]) error {
 	players := make([]raffle.PlayerKey, len(calls))
 	for i, call := range calls {
 		players[i] = call.In.PlayerKey
@@ -39,18 +44,21 @@ func (s *Store) readPasts(ctx context.Context, calls []*batch.Call[loadKey, raff
 		if last, known := latest[call.In.PlayerKey]; known {
 			call.Out.LastID = last.id
 			call.Out.Player, call.Err = strategy.DecodePlayer(last.player)
-			requests = append(requests, call.In)
+			if !call.In.lastOnly || last.requestID == call.In.requestID {
+				requests = append(requests, call.In.loadKey)
+			}
 		}
 	}
 	answers, err := s.answers(ctx, requests)
 	for _, call := range calls {
-		call.Out.Answer = answers[call.In]
+		call.Out.Answer = answers[call.In.loadKey]
 	}
 	return err
 }
 
 type latestDraw struct {
 	id, number int64
+	requestID  string
 	player     []byte
 }
 
@@ -59,7 +67,7 @@ type latestDraw struct {
 func (s *Store) latestDraws(ctx context.Context, players []raffle.PlayerKey) (map[raffle.PlayerKey]latestDraw, error) {
 	byNumber := s.dialect.using("draw_number")
 	// MySQL sorts the player's whole past unless the order names every column of the index.
-	q := s.anyPlayer("SELECT d.strategy_id, d.user_id, d.id, d.number, d.player FROM draw f"+byNumber+
+	q := s.anyPlayer("SELECT d.strategy_id, d.user_id, d.id, d.number, d.request_id, d.player FROM draw f"+byNumber+
 		s.dialect.join+"draw d"+s.dialect.using("")+"ON d.strategy_id=f.strategy_id AND d.id=(SELECT l.id FROM draw l"+byNumber+
 		"WHERE l.strategy_id=f.strategy_id AND l.user_id=f.user_id ORDER BY l.strategy_id DESC, l.user_id DESC, l.number DESC LIMIT 1) WHERE ",
 		"f.", players, " AND f.number=1")
@@ -67,7 +75,7 @@ func (s *Store) latestDraws(ctx context.Context, players []raffle.PlayerKey) (ma
 	err := q.each(ctx, s.drawRead, func(rows *sql.Rows) error {
 		var player raffle.PlayerKey
 		var last latestDraw
-		err := rows.Scan(&player.Strategy, &player.User, &last.id, &last.number, &last.player)
+		err := rows.Scan(&player.Strategy, &player.User, &last.id, &last.number, &last.requestID, &last.player)
 		latest[player] = last
 		return err
 	})
@@ -75,17 +83,23 @@ func (s *Store) latestDraws(ctx context.Context, players []raffle.PlayerKey) (ma
 }
 
 func (s *Store) answers(ctx context.Context, requests []loadKey) (map[loadKey][]raffle.Record, error) {
-	q := anyOf(s, string(s.selectRecords("draw_request").text), requests, func(q *query, request loadKey) {
-		q.sql("strategy_id=").int(request.Strategy).sql(" AND user_id=").bind(request.User).sql(" AND request_id=").bind(request.requestID)
-	})
-	records, err := q.records(ctx, s.drawRead)
+	var records []raffle.Record
+	for chunk := range slices.Chunk(requests, maxOrTerms) {
+		found, err := anyOf(s, string(s.selectRecords("draw_request").text), chunk, func(q *query, request loadKey) {
+			q.sql("strategy_id=").int(request.Strategy).sql(" AND user_id=").bind(request.User).sql(" AND request_id=").bind(request.requestID)
+		}).records(ctx, s.drawRead)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, found...)
+	}
 	slices.SortFunc(records, func(a, b raffle.Record) int { return cmp.Compare(a.Part, b.Part) })
 	answers := map[loadKey][]raffle.Record{}
 	for _, record := range records {
 		key := loadKey{record.PlayerKey, record.RequestID}
 		answers[key] = append(answers[key], record)
 	}
-	return answers, err
+	return answers, nil
 }
 
 type headRow struct {

@@ -10,16 +10,19 @@ import (
 
 type slotKey struct{ strategy, award, slot int64 }
 
-// findLosers gives a Conflict to each commit that can no longer go in. A known
-// request needs no look of its own: whoever stored it took the draw number too.
+// findLosers gives a Conflict to each commit that can no longer go in.
 func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 	heads, err := headsOf(s.drawRead.WithContext(ctx), strategiesOf(calls))
 	if err != nil {
 		return err
 	}
-	players := make([]raffle.PlayerKey, len(calls))
+	players, requests := make([]raffle.PlayerKey, len(calls)), make([]loadKey, len(calls))
 	for i, call := range calls {
-		players[i] = call.In.PlayerKey
+		players[i], requests[i] = call.In.PlayerKey, loadKey{call.In.PlayerKey, call.In.Records[0].RequestID}
+	}
+	answered, err := s.answers(ctx, requests)
+	if err != nil {
+		return err
 	}
 	latest, err := s.latestDraws(ctx, players)
 	if err != nil {
@@ -30,7 +33,7 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 		return err
 	}
 
-	for _, call := range calls {
+	for i, call := range calls {
 		commit, head := call.In, heads[call.In.Strategy]
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
 		conflict := &raffle.Conflict{Outdated: call.Err != nil || head.Revision != commit.Revision}
@@ -39,7 +42,7 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 				conflict.LostParts = append(conflict.LostParts, part)
 			}
 		}
-		if conflict.Outdated || conflict.LostParts != nil || latest[commit.PlayerKey].number >= commit.Records[0].Number {
+		if conflict.Outdated || conflict.LostParts != nil || answered[requests[i]] != nil || latest[commit.PlayerKey].number >= commit.Records[0].Number {
 			call.Err = conflict
 			continue
 		}

@@ -50,14 +50,15 @@ func OpenMySQL(ctx context.Context, dsn string, roots *x509.CertPool, options Op
 		"wait_timeout":             "20",
 		"innodb_lock_wait_timeout": "10",
 	}
+	params[isolationVariable(ctx, config)] = "'READ-COMMITTED'" // set once, where each transaction would spend a round trip
 	config.Params = maps.Collect(maps.All(config.Params))
 	maps.Copy(config.Params, params)
 	var pools pools
 	for _, pool := range []**gorm.DB{&pools.write, &pools.drawWrite} {
 		db, err := connect(config)
 		if err == nil {
-			db.SetMaxOpenConns(12)
-			db.SetMaxIdleConns(12)
+			db.SetMaxOpenConns(14)
+			db.SetMaxIdleConns(14)
 			db.SetConnMaxIdleTime(10 * time.Second)
 			*pool, err = wrap(mysql.New(mysql.Config{Conn: db, DisableWithReturning: true}))
 		}
@@ -76,6 +77,16 @@ func connect(config *driver.Config) (*sql.DB, error) {
 		return nil, err
 	}
 	return sql.OpenDB(connector), nil
+}
+
+// isolationVariable has its older name before MariaDB 11.1.
+func isolationVariable(ctx context.Context, config *driver.Config) (name string) {
+	name = "transaction_isolation"
+	if db, err := connect(config); err == nil {
+		defer db.Close()
+		_ = db.QueryRowContext(ctx, "SHOW VARIABLES LIKE 'tx_isolation'").Scan(&name, new(string))
+	}
+	return name
 }
 
 func warnIfNotDurable(ctx context.Context, db *gorm.DB) {

@@ -28,7 +28,7 @@ type Store struct {
 	now     func() time.Time
 
 	heads   *batch.Batcher[int64, raffle.Head]
-	loads   *batch.Batcher[loadKey, raffle.Past]
+	loads   *batch.Batcher[loadCall, raffle.Past]
 	grants  *batch.Batcher[raffle.PlayerKey, int64]
 	lanes   []*lane
 	options Options
@@ -112,11 +112,11 @@ func (p pools) closePools() error {
 const maxDeadlocks = 5
 
 // transact runs work in a transaction, again if it is chosen to end a deadlock.
-// Read committed takes no gap locks, and lets work see all that was committed
-// before it got its row locks.
+// Sessions run at read committed, which takes no gap locks and lets work see all
+// that was committed before it got its row locks.
 func (s *Store) transact(ctx context.Context, work func(tx *gorm.DB) error) error {
 	for deadlocks := 0; ; deadlocks++ {
-		err := s.write.WithContext(ctx).Transaction(work, &sql.TxOptions{Isolation: s.dialect.readCommitted})
+		err := s.write.WithContext(ctx).Transaction(work)
 		if !isDeadlock(err) || deadlocks == maxDeadlocks {
 			return err
 		}

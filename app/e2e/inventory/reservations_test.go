@@ -290,3 +290,20 @@ func TestOrdersAndAwardsShareASKU(t *testing.T) {
 	assert.Equal(t, balance{Available: 2, Frozen: 2, Deducted: 1}, s.balance("PHONE"))
 	s.AuditIsClean()
 }
+
+// After a run of new orders, the next are taken to be new without a look.
+func TestARepeatAmongNewOrdersFreezesNothingMore(t *testing.T) {
+	t.Parallel()
+	s := open(t, servertest.NoWorker)
+	s.stock("hot", 41)
+	first := order{OrderID: "first", Lines: []line{of("hot", 1)}}
+	answer := s.place(first).OK().Body
+	for _, left := range []int64{20, 0} {
+		for n := range 20 {
+			s.place(order{OrderID: fmt.Sprint(left, "-", n), Lines: first.Lines}).OK()
+		}
+		assert.Equal(t, string(answer), string(s.place(first).OK().Body))
+		assert.Equal(t, balance{Available: left, Frozen: 41 - left}, s.balance("hot"))
+	}
+	s.AuditIsClean()
+}

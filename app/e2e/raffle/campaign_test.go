@@ -234,3 +234,17 @@ func TestAPlayerWhoIsNewOnlyToAnInstanceIsNotTakenForNew(t *testing.T) {
 	assert.EqualValues(t, 3155, stockOf(i).Won)
 	i.AuditIsClean()
 }
+
+// After a thousand requests with no such repeat, an instance stops looking for one.
+func TestARepeatOfAnOlderRequestStillGetsItsAnswer(t *testing.T) {
+	i := pair(t, "limits: {total: 40}"+scarce(5000))[0]
+	for user, later := range map[string]int64{"has draws left": 1, "has none": 39} {
+		first := httpapi.DrawRequest{UserID: user, RequestID: "first"}
+		answer := i.Draws(1, first)
+		i.Draws(1, times(user, later))
+		st.Together(1050, func(n int) { i.Draw(1, fmt.Sprint(user, n%50)) })
+		assert.Equal(t, answer, i.Draws(1, first))
+	}
+	assert.EqualValues(t, 2142, stockOf(i).Won)
+	i.AuditIsClean()
+}
