@@ -12,12 +12,12 @@ CREATE TABLE IF NOT EXISTS draw (
   slot        BIGINT NOT NULL, -- from 1. A draw that took none holds its id less 2^63, so that draw_slot lists any award's wins.
   position    SMALLINT NOT NULL,
   award_title VARCHAR(255) NOT NULL,
-  award_value VARCHAR(255) NOT NULL,
+  award_value VARCHAR(255) NOT NULL DEFAULT '',
   amount      BIGINT NULL,
   pool        VARBINARY(32) NOT NULL,
   picked      BIGINT NOT NULL,
-  path        TEXT NOT NULL,
-  attributes  VARBINARY(4096) NOT NULL, -- on part 0
+  path        VARBINARY(57000) NOT NULL, -- the longest that the limits on a strategy allow
+  attributes  VARBINARY(4096) NOT NULL DEFAULT '', -- on part 0
   player      BLOB NULL, -- the player's counts after this draw, on the last part
   created_at  BIGINT NOT NULL,
   PRIMARY KEY (strategy_id, id),

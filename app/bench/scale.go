@@ -75,6 +75,9 @@ func (b *bench) benchCampaignOf(serve func(*bench, ...string) (*site, error), z 
 	if err := b.timeCalls(full, file); err != nil {
 		return err
 	}
+	if err := full.timePages(1, 3); err != nil {
+		return err
+	}
 	if err := b.reportProof(full, 1); err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func (e *Engine) attempt(request Request, attributes string, past Past) ([]Recor
 		return nil, e.confirmRefusal(live, err)
 	}
 
-	hand := newHand(e.Stock, live, request.PlayerKey, past.LastID)
+	hand := newHand(e.Stock, live, request, past.LastID)
 	outcome := outcomes.Get().(*strategy.Outcome)
 	defer outcomes.Put(outcome)
 	for part := range int(request.Count) {

@@ -17,8 +17,9 @@ type hand struct {
 	asked  strategy.Amount // the most that may be spent for the last yes of Affords to hold
 }
 
-func newHand(keeper *stock.Keeper, live *Live, player PlayerKey, lastID int64) *hand {
-	commit := Commit{PlayerKey: player, Revision: live.Revision, LastID: lastID, Budgeted: live.Plan.Budget != nil, SpentAtMost: math.MaxInt64}
+func newHand(keeper *stock.Keeper, live *Live, request Request, lastID int64) *hand {
+	commit := Commit{PlayerKey: request.PlayerKey, Revision: live.Revision, LastID: lastID, Budgeted: live.Plan.Budget != nil, SpentAtMost: math.MaxInt64}
+	commit.Records = make([]Record, 0, request.Count)
 	return &hand{Commit: commit, keeper: keeper, live: live}
 }
 

@@ -64,12 +64,17 @@ func (m *Metrics) Handler() http.Handler {
 // Drew counts the draws of one request.
 func (m *Metrics) Drew(records []raffle.Record) {
 	strategy := strconv.FormatInt(records[0].Strategy, 10)
+	var misses float64
 	for i := range records {
-		outcome := "win"
 		if records[i].Award == 0 {
-			outcome = "no_win"
+			misses++
 		}
-		m.draws.WithLabelValues(strategy, outcome).Inc()
+	}
+	if misses > 0 {
+		m.draws.WithLabelValues(strategy, "no_win").Add(misses)
+	}
+	if wins := float64(len(records)) - misses; wins > 0 {
+		m.draws.WithLabelValues(strategy, "win").Add(wins)
 	}
 }
 

@@ -75,15 +75,20 @@ func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall
 	if len(calls) == 0 {
 		return nil
 	}
-	rows, lastID := 0, int64(0)
+	rows, lastID, columns := 0, int64(0), usualColumns
 	for _, call := range calls {
 		rows, lastID = rows+len(call.In.Records), max(lastID, call.In.LastID)
+		for i := range call.In.Records {
+			if hasExtras(&call.In.Records[i]) {
+				columns = recordColumns
+			}
+		}
 	}
 	firstID := l.ids.next(rows, lastID)
 	id := firstID
 
 	q := &query{text: make([]byte, 0, 512+140*rows), args: make([]any, 0, 8*rows)}
-	q.sql("INSERT INTO draw (" + recordColumns + ",player) VALUES ")
+	q.sql("INSERT INTO draw (" + columns + ",player) VALUES ")
 	fenced := &raffle.Commit{}
 	for _, call := range calls {
 		commit := call.In
@@ -98,7 +103,7 @@ func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall
 			}
 			commit.Records[i].ID = id
 			id++
-			q.sql(",").values(&commit.Records[i])
+			q.sql(",").values(&commit.Records[i], columns == recordColumns)
 			if i == len(commit.Records)-1 {
 				q.sql(",").bind(commit.Player).sql(")")
 			} else {

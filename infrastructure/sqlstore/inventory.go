@@ -140,13 +140,15 @@ func (i *Inventory) runIn(ctx context.Context, tx *gorm.DB, commands []inventory
 		i.calm.Store(0)
 	}
 
-	if err := i.store.writeMoves(ctx, tx, book); err != nil {
-		return err
-	}
-	if err := writeRequests(ctx, tx, book.Entries); err != nil {
-		return err
-	}
-	return i.writeReservations(ctx, tx, book)
+	return i.store.together(ctx, tx, func(tx *gorm.DB) error {
+		if err := i.store.writeMoves(ctx, tx, book); err != nil {
+			return err
+		}
+		if err := writeRequests(ctx, tx, book.Entries); err != nil {
+			return err
+		}
+		return i.writeReservations(ctx, tx, book)
+	})
 }
 
 func appendSKUs(skus []string, order inventory.Order) []string {

@@ -36,7 +36,7 @@ func OpenMySQL(ctx context.Context, dsn string, roots *x509.CertPool, options Op
 		return nil, err
 	}
 	config.InterpolateParams, config.RejectReadOnly = true, true
-	config.MultiStatements, config.ClientFoundRows = false, false
+	config.MultiStatements, config.ClientFoundRows = true, false // see together
 	config.Timeout = cmp.Or(config.Timeout, 2*time.Second)
 	config.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	if err := migrateMySQL(ctx, config); err != nil {

@@ -12,8 +12,14 @@ import (
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-const recordColumns = "strategy_id,id,user_id,number,request_id,part,version,award_id,slot,position," +
-	"award_title,award_value,amount,pool,picked,path,attributes,created_at"
+const (
+	usualColumns = "strategy_id,id,user_id,number,request_id,part,version,award_id,slot,position,award_title,pool,picked,path,created_at"
+	// extraColumns are left out of an INSERT that has nothing for them, since the server parses every value.
+	extraColumns  = ",award_value,amount,attributes"
+	recordColumns = usualColumns + extraColumns
+)
+
+func hasExtras(r *raffle.Record) bool { return r.Value != "" || r.Amount != nil || r.Attributes != "" }
 
 // storedSlot is a record's place in draw_slot. One that took no slot sorts by
 // its id, below every real slot.
@@ -25,16 +31,19 @@ func storedSlot(r *raffle.Record) int64 {
 }
 
 // values writes a record's columns from id on, in the order of recordColumns.
-func (q *query) values(r *raffle.Record) {
+func (q *query) values(r *raffle.Record, extras bool) {
 	q.int(r.ID).sql(",").bind(r.User).sql(",").int(r.Number).sql(",").bind(r.RequestID).sql(",").int(int64(r.Part))
 	q.sql(",").int(r.Version).sql(",").int(r.Award).sql(",").int(storedSlot(r)).sql(",").int(int64(r.Position))
-	q.sql(",").bind(r.Title).sql(",").bind(r.Value).sql(",")
-	if r.Amount == nil {
+	q.sql(",").bind(r.Title).sql(",").bind(r.Pool).sql(",").int(r.Picked).sql(",").bind(r.Path).sql(",").int(r.At.UnixMilli())
+	if !extras {
+		return
+	}
+	if q.sql(",").bind(r.Value).sql(","); r.Amount == nil {
 		q.sql("NULL")
 	} else {
 		q.int(int64(*r.Amount))
 	}
-	q.sql(",").bind(r.Pool).sql(",").int(r.Picked).sql(",").bind(r.Path).sql(",").bind(r.Attributes).sql(",").int(r.At.UnixMilli())
+	q.sql(",").bind(r.Attributes)
 }
 
 func scanRecord(rows *sql.Rows) (raffle.Record, error) {
@@ -42,7 +51,7 @@ func scanRecord(rows *sql.Rows) (raffle.Record, error) {
 	var amount sql.NullInt64
 	var at int64
 	err := rows.Scan(&r.Strategy, &r.ID, &r.User, &r.Number, &r.RequestID, &r.Part, &r.Version, &r.Award, &r.Slot, &r.Position,
-		&r.Title, &r.Value, &amount, &r.Pool, &r.Picked, &r.Path, &r.Attributes, &at)
+		&r.Title, &r.Pool, &r.Picked, &r.Path, &at, &r.Value, &amount, &r.Attributes)
 	if amount.Valid {
 		r.Amount = new(strategy.Amount(amount.Int64))
 	}
