@@ -58,8 +58,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 }
 
 func (s *Server) start(ctx context.Context) error {
+	webhooks := s.config.Webhooks
 	for _, step := range []func() error{
-		s.config.checkLimits, s.config.Webhooks.Validate, s.claimDataDir, s.settleKeys,
+		s.config.checkLimits, webhooks.Validate, s.claimDataDir, s.settleKeys,
 		func() error { return s.openSQL(ctx) },
 		func() error { return s.openRedis(ctx) },
 		s.wire,
