@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 
 	driver "github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
@@ -13,6 +14,7 @@ import (
 
 // dialect is everything that MySQL and SQLite spell differently.
 type dialect struct {
+	embedded       bool
 	goose          goose.Dialect
 	indexHint      string // takes the index's name
 	primaryHint    string
@@ -38,6 +40,7 @@ var mysqlDialect = dialect{
 
 // SQLite runs one writer at a time, so it needs neither locks nor levels.
 var sqliteDialect = dialect{
+	embedded:      true,
 	goose:         goose.DialectSQLite3,
 	indexHint:     " INDEXED BY %s ",
 	primaryHint:   " INDEXED BY sqlite_autoindex_draw_1 ",
@@ -55,6 +58,31 @@ func (d dialect) using(index string) string {
 		return d.primaryHint
 	}
 	return fmt.Sprintf(d.indexHint, index)
+}
+
+// onMySQL gives SQL that SQLite, with its one writer, has no use for.
+func (d dialect) onMySQL(text string) string {
+	if d.embedded {
+		return " "
+	}
+	return text
+}
+
+// byPrimaryKey keeps MySQL from scanning a small table, where it would wait for
+// the locks of rows that were not asked for.
+func (d dialect) byPrimaryKey(table string) string { return table + d.onMySQL(d.primaryHint) }
+
+// overwriting ends an INSERT so that it replaces a row whose key is the first of the columns.
+func (d dialect) overwriting(columns string) string {
+	names := strings.Split(columns, ",")
+	set := names[1:]
+	for i, name := range set {
+		set[i] = name + "=" + fmt.Sprintf(d.insertedValue, name)
+	}
+	if !d.embedded {
+		return " ON DUPLICATE KEY UPDATE " + strings.Join(set, ",")
+	}
+	return " ON CONFLICT (" + names[0] + ") DO UPDATE SET " + strings.Join(set, ",")
 }
 
 const (

@@ -124,7 +124,7 @@ func (i *Inventory) runIn(ctx context.Context, tx *gorm.DB, commands []inventory
 	if slices.ContainsFunc(bare, func(id string) bool { return known[id] == nil && book.Reservations[id] != nil }) {
 		return errOvertaken
 	}
-	if book.Requests, err = requestsOf(ctx, tx, requests); err != nil {
+	if book.Requests, err = i.store.requestsOf(ctx, tx, requests); err != nil {
 		return err
 	}
 	book.Entries = make([]inventory.Entry, 0, len(commands))
@@ -158,9 +158,9 @@ func appendSKUs(skus []string, order inventory.Order) []string {
 	return skus
 }
 
-func requestsOf(ctx context.Context, db *gorm.DB, keys []inventory.Key) (map[inventory.Key]inventory.Move, error) {
+func (s *Store) requestsOf(ctx context.Context, db *gorm.DB, keys []inventory.Key) (map[inventory.Key]inventory.Move, error) {
 	requests := map[inventory.Key]inventory.Move{}
-	return requests, eachKeyed(ctx, db, "SELECT sku, request_id, move, quantity FROM sku_request", "request_id", keys, func(rows *sql.Rows) error {
+	return requests, s.eachKeyed(ctx, db, "SELECT sku, request_id, move, quantity FROM sku_request", "request_id", keys, func(rows *sql.Rows) error {
 		var m inventory.Move
 		err := rows.Scan(&m.SKU, &m.Reference, &m.Kind, &m.Quantity)
 		requests[m.Key()] = m

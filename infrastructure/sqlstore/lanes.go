@@ -32,7 +32,7 @@ const sharedLanes = 2
 // edit of one strategy holds up no other; and after them the lanes that do.
 func (s *Store) openLanes(ctx context.Context) error {
 	locks := []string{""}
-	if !s.embedded() {
+	if !s.dialect.embedded {
 		var version string
 		if err := s.read.WithContext(ctx).Raw("SELECT VERSION()").Scan(&version).Error; err != nil {
 			return err
@@ -58,10 +58,10 @@ const skipLocked = " SKIP LOCKED"
 // Commit stores the records of one request, in a group with others.
 func (s *Store) Commit(commit *raffle.Commit) error {
 	shared := s.lanes[0]
-	if len(commit.Records) > 1 && !s.embedded() {
+	if len(commit.Records) > 1 && !s.dialect.embedded {
 		shared = s.lanes[rand.IntN(sharedLanes)]
 	}
-	if !commit.Budgeted || s.embedded() { // a budget takes the head for itself, and so has to wait
+	if !commit.Budgeted || s.dialect.embedded { // a budget takes the head for itself, and so has to wait
 		if _, err := shared.queue.Do(commit); !errors.Is(err, errHeadBusy) {
 			return err
 		}

@@ -107,7 +107,7 @@ func TestTheQueriesOfADrawReadNoPlayersPast(t *testing.T) {
 	checked, original := 0, s.pools
 	for _, pool := range []**gorm.DB{&s.read, &s.drawRead} {
 		*pool = (*pool).WithContext(ctx)
-		(*pool).Statement.ConnPool = planChecker{(*pool).ConnPool.(*sql.DB), t, s.embedded(), &checked}
+		(*pool).Statement.ConnPool = planChecker{(*pool).ConnPool.(*sql.DB), t, s.dialect.embedded, &checked}
 	}
 	defer func() { s.pools = original }()
 

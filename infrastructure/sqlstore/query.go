@@ -42,6 +42,24 @@ func (q *query) sep(index int, separator string) *query {
 	return q
 }
 
+// in writes a list for IN. Keep it to rowsPerInsert: MariaDB turns a list of a
+// thousand into a join, which reads the rows in no set order.
+func (q *query) in(ids []string) *query {
+	q.sql(" IN (")
+	for i, id := range ids {
+		q.sep(i, ",").bind(id)
+	}
+	return q.sql(")")
+}
+
+func (q *query) inNumbers(numbers []int64) *query {
+	q.sql(" IN (")
+	for i, number := range numbers {
+		q.sep(i, ",").int(number)
+	}
+	return q.sql(")")
+}
+
 // exec and each run on db's transaction, if it is one.
 func (q *query) exec(ctx context.Context, db *gorm.DB) error {
 	_, err := db.Statement.ConnPool.ExecContext(ctx, string(q.text), q.args...)
@@ -62,6 +80,32 @@ func (q *query) each(ctx context.Context, db *gorm.DB, scan func(*sql.Rows) erro
 	return rows.Err()
 }
 
+func (q *query) numbers(ctx context.Context, db *gorm.DB) (numbers []int64, err error) {
+	err = q.each(ctx, db, func(rows *sql.Rows) error {
+		var number int64
+		err := rows.Scan(&number)
+		numbers = append(numbers, number)
+		return err
+	})
+	return numbers, err
+}
+
+// insertRows is insert for a hot path: values writes one row, and tail ends each statement.
+func insertRows[Row any](ctx context.Context, tx *gorm.DB, into, tail string, rows []Row, values func(*query, Row)) error {
+	for chunk := range slices.Chunk(rows, rowsPerInsert) {
+		q := &query{text: make([]byte, 0, 512+64*len(chunk)), args: make([]any, 0, 3*len(chunk))}
+		q.sql("INSERT INTO " + into + " VALUES ")
+		for i, row := range chunk {
+			values(q.sep(i, ",").sql("("), row)
+			q.sql(")")
+		}
+		if err := q.sql(tail).exec(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // maxOrTerms stays under SQLite's limit on the parts of a query.
 const maxOrTerms = 256
 
@@ -70,7 +114,7 @@ const maxOrTerms = 256
 // rest, so there each gets a SELECT of its own.
 func anyOf[Item any](s *Store, selectWhere string, items []Item, condition func(*query, Item)) *query {
 	separator := ") OR ("
-	if s.embedded() {
+	if s.dialect.embedded {
 		separator = ") UNION ALL " + selectWhere + "("
 	}
 	q := new(query).sql(selectWhere + "(")

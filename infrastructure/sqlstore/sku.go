@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
 
 	"github.com/tombola-engine/tombola/domain"
@@ -32,7 +30,7 @@ func (s *Store) moveUnits(ctx context.Context, tx *gorm.DB, moves ...inventory.M
 	if err != nil {
 		return err
 	}
-	if book.Holds, err = holdsOf(ctx, tx, keys); err != nil {
+	if book.Holds, err = s.holdsOf(ctx, tx, keys); err != nil {
 		return err
 	}
 	for _, m := range moves {
@@ -59,9 +57,9 @@ type holdRow struct {
 func (holdRow) TableName() string { return "sku_hold" }
 
 // holdsOf gives the frozen and deducted units of some awards.
-func holdsOf(ctx context.Context, db *gorm.DB, keys []inventory.Key) (map[inventory.Key]inventory.Balance, error) {
+func (s *Store) holdsOf(ctx context.Context, db *gorm.DB, keys []inventory.Key) (map[inventory.Key]inventory.Balance, error) {
 	holds := map[inventory.Key]inventory.Balance{}
-	return holds, eachKeyed(ctx, db, "SELECT sku, reference, frozen, deducted FROM sku_hold", "reference", keys, func(rows *sql.Rows) error {
+	return holds, s.eachKeyed(ctx, db, "SELECT sku, reference, frozen, deducted FROM sku_hold", "reference", keys, func(rows *sql.Rows) error {
 		var key inventory.Key
 		var hold inventory.Balance
 		err := rows.Scan(&key.SKU, &key.Reference, &hold.Frozen, &hold.Deducted)
@@ -71,40 +69,17 @@ func holdsOf(ctx context.Context, db *gorm.DB, keys []inventory.Key) (map[invent
 }
 
 // eachKeyed reads rows by a primary key of the SKU and one more column.
-func eachKeyed(ctx context.Context, db *gorm.DB, from, column string, keys []inventory.Key, scan func(*sql.Rows) error) error {
+func (s *Store) eachKeyed(ctx context.Context, db *gorm.DB, from, column string, keys []inventory.Key, scan func(*sql.Rows) error) error {
 	for chunk := range slices.Chunk(keys, maxOrTerms) {
-		q := new(query).sql(from + " WHERE ")
-		for i, key := range chunk {
-			q.sep(i, " OR ").sql("(sku=").bind(key.SKU).sql(" AND " + column + "=").bind(key.Reference).sql(")")
-		}
+		q := anyOf(s, from+" WHERE ", chunk, func(q *query, key inventory.Key) {
+			q.sql("sku=").bind(key.SKU).sql(" AND " + column + "=").bind(key.Reference)
+		})
 		if err := q.each(ctx, db, scan); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-// in writes a list for IN. Keep it to rowsPerInsert: MariaDB turns a list of a
-// thousand into a join, which reads the rows in no set order.
-func (q *query) in(ids []string) *query {
-	q.sql(" IN (")
-	for i, id := range ids {
-		q.sep(i, ",").bind(id)
-	}
-	return q.sql(")")
-}
-
-// onMySQL gives SQL that SQLite, with its one writer, has no use for.
-func (d dialect) onMySQL(text string) string {
-	if d.goose != goose.DialectMySQL {
-		return " "
-	}
-	return text
-}
-
-// byPrimaryKey keeps MySQL from scanning a small table, where it would wait for
-// the locks of rows that were not asked for.
-func (d dialect) byPrimaryKey(table string) string { return table + d.onMySQL(d.primaryHint) }
 
 const skuColumns = "sku,available,frozen,deducted,damaged,moves"
 
@@ -152,32 +127,3 @@ func (s *Store) writeMoves(ctx context.Context, tx *gorm.DB, book *inventory.Boo
 }
 
 const entryColumns = "sku,number,move,quantity,source,reference,actor,created_at"
-
-// insertRows is insert for a hot path: values writes one row, and tail ends each statement.
-func insertRows[Row any](ctx context.Context, tx *gorm.DB, into, tail string, rows []Row, values func(*query, Row)) error {
-	for chunk := range slices.Chunk(rows, rowsPerInsert) {
-		q := &query{text: make([]byte, 0, 512+64*len(chunk)), args: make([]any, 0, 3*len(chunk))}
-		q.sql("INSERT INTO " + into + " VALUES ")
-		for i, row := range chunk {
-			values(q.sep(i, ",").sql("("), row)
-			q.sql(")")
-		}
-		if err := q.sql(tail).exec(ctx, tx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// overwriting ends an INSERT so that it replaces a row whose key is the first of the columns.
-func (d dialect) overwriting(columns string) string {
-	names := strings.Split(columns, ",")
-	set := names[1:]
-	for i, name := range set {
-		set[i] = name + "=" + fmt.Sprintf(d.insertedValue, name)
-	}
-	if d.goose == goose.DialectMySQL {
-		return " ON DUPLICATE KEY UPDATE " + strings.Join(set, ",")
-	}
-	return " ON CONFLICT (" + names[0] + ") DO UPDATE SET " + strings.Join(set, ",")
-}

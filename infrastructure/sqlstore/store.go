@@ -71,8 +71,6 @@ func (s *Store) readName(ctx context.Context) error {
 	return db.Select("name").Where("id = 1").Scan(&s.name).Error
 }
 
-func (s *Store) embedded() bool { return s.dialect.shareLock == "" }
-
 // Name tells this database from any other that shares its Redis.
 func (s *Store) Name() string { return s.name }
 

@@ -11,7 +11,7 @@ import (
 // together runs the statements that write makes in one round trip, where the
 // server allows it. write must read nothing, and learns nothing of their results.
 func (s *Store) together(ctx context.Context, tx *gorm.DB, write func(*gorm.DB) error) error {
-	if s.embedded() {
+	if s.dialect.embedded {
 		return write(tx)
 	}
 	held, holding := &heldStatements{ConnPool: tx.Statement.ConnPool, tx: tx}, tx.WithContext(ctx)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"gorm.io/gorm"
-
 	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/raffle"
 )
@@ -18,24 +16,6 @@ const (
 	// fewWins is how many can be sorted for less than a scan costs.
 	fewWins = 5000
 )
-
-func (q *query) numbers(ctx context.Context, db *gorm.DB) (numbers []int64, err error) {
-	err = q.each(ctx, db, func(rows *sql.Rows) error {
-		var number int64
-		err := rows.Scan(&number)
-		numbers = append(numbers, number)
-		return err
-	})
-	return numbers, err
-}
-
-func (q *query) inNumbers(numbers []int64) *query {
-	q.sql(" IN (")
-	for i, number := range numbers {
-		q.sep(i, ",").int(number)
-	}
-	return q.sql(")")
-}
 
 func (q *query) ofAwards(awards []int64) *query {
 	if len(awards) == 0 {
