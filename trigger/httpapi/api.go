@@ -44,7 +44,7 @@ type API struct {
 	playerRoutes map[string][]string
 	// additions fill in what other features know of some draws. They run on every
 	// answer, so each must cost nothing for an award that does not use it.
-	additions []func(ctx context.Context, records []raffle.Record, draws []Draw) error
+	additions []func(ctx context.Context, records []raffle.Record, draws []Draw, as view) error
 }
 
 func init() {

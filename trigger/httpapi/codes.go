@@ -49,9 +49,9 @@ func (a *API) ServeCodes(pools *coupon.Pools, desk *delivery.Desk) {
 		func(ctx context.Context, in *PoolPath) (*reply[coupon.PoolSize], error) {
 			return replyWith(pools.Count(ctx, in.pool()))
 		})
-	a.additions = append(a.additions, func(ctx context.Context, records []raffle.Record, draws []Draw) error {
+	a.additions = append(a.additions, func(ctx context.Context, records []raffle.Record, draws []Draw, as view) error {
 		codesOf := desk.CodesNow
-		if ctx.Value(callerKey{}) == nil { // only the draw route goes round handle
+		if as == asDrawn {
 			codesOf = desk.CodesAsDrawn
 		}
 		codes, err := codesOf(ctx, records)

@@ -75,11 +75,20 @@ func drawsOf(records []raffle.Record, detailed bool) []Draw {
 	return draws
 }
 
+// view is how much an answer tells of a draw.
+type view int
+
+const (
+	asDrawn  view = iota // as it was when made, so that a repeat reads the same
+	asNow                // with what has become of the win since
+	inDetail             // and with its slot and path
+)
+
 // present is drawsOf, with what other features add to a draw.
-func (a *API) present(ctx context.Context, records []raffle.Record, detailed bool) ([]Draw, error) {
-	draws := drawsOf(records, detailed)
+func (a *API) present(ctx context.Context, records []raffle.Record, as view) ([]Draw, error) {
+	draws := drawsOf(records, as == inDetail)
 	for _, add := range a.additions {
-		if err := add(ctx, records, draws); err != nil {
+		if err := add(ctx, records, draws, as); err != nil {
 			return nil, err
 		}
 	}
@@ -116,8 +125,10 @@ func (a *API) serveDraws() {
 			if err := who.confine(&in.UserID, false); err != nil {
 				return nil, err
 			}
-			isAdmin := who.role == admin
-			if in.UserID == "" && !isAdmin {
+			as := asNow
+			if who.role == admin {
+				as = inDetail
+			} else if in.UserID == "" {
 				return nil, domain.Errorf(domain.Forbidden, "forbidden", "the draw key lists one player's draws; pass user_id")
 			}
 			records, next, err := a.engine.ListDraws(ctx, raffle.DrawQuery{
@@ -126,7 +137,7 @@ func (a *API) serveDraws() {
 			if err != nil {
 				return nil, err
 			}
-			draws, err := a.present(ctx, records, isAdmin)
+			draws, err := a.present(ctx, records, as)
 			return replyWith(DrawList{draws, next}, err)
 		})
 	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/draws/{draw_id}", "getDraw", "Read one draw"},
@@ -135,7 +146,7 @@ func (a *API) serveDraws() {
 			if err != nil {
 				return nil, err
 			}
-			draws, err := a.present(ctx, []raffle.Record{record}, true)
+			draws, err := a.present(ctx, []raffle.Record{record}, inDetail)
 			if err != nil {
 				return nil, err
 			}
@@ -176,5 +187,5 @@ func (a *API) draw(c *gin.Context) ([]Draw, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.present(c.Request.Context(), records, false)
+	return a.present(c.Request.Context(), records, asDrawn)
 }

@@ -72,8 +72,8 @@ func (w WinIDs) numbers() ([]int64, error) {
 
 // ServeWins adds the life of a win after its draw.
 func (a *API) ServeWins(desk *delivery.Desk) {
-	a.additions = append(a.additions, func(ctx context.Context, records []raffle.Record, draws []Draw) error {
-		if ctx.Value(callerKey{}) == nil { // only the draw route goes round handle
+	a.additions = append(a.additions, func(ctx context.Context, records []raffle.Record, draws []Draw, as view) error {
+		if as == asDrawn {
 			return addDeadlines(ctx, desk, records, draws)
 		}
 		return addProgress(ctx, desk, records, draws)
