@@ -78,3 +78,12 @@ func TestGroupsFollowTheTiersThatComeBeforeThem(t *testing.T) {
 		assert.Contains(t, d.Text, lines)
 	}
 }
+
+func TestABudgetThatOnlyTheBlacklistSpendsStillHasOdds(t *testing.T) {
+	disclosure, whole := disclosed(t, `
+budget: 10
+chain: [{rule: rule_blacklist, value: "1(0.01,1)：mallory"}]
+awards: [{id: 1, title: Mug, weight: 1}]`)
+	assert.Contains(t, disclosure.Text, "From draw 1: Mug 100%.")
+	assert.NotContains(t, whole, "0.01")
+}

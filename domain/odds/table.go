@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tombola-engine/tombola/domain/strategy"
@@ -168,10 +169,13 @@ func (s Stage) suppose(rules strategy.Strategy) strategy.Strategy {
 	for i := range rules.Awards {
 		rules.Awards[i].Pity, rules.Awards[i].Release = nil, ""
 	}
-	rules.Chain = slices.DeleteFunc(slices.Clone(rules.Chain), func(l strategy.Link) bool { return l.Rule == strategy.RuleBlacklist })
+	rules.Chain = slices.Clone(rules.Chain)
 	conditions := 0
 	for i, link := range rules.Chain {
-		if link.Rule == strategy.RuleExpr {
+		switch link.Rule {
+		case strategy.RuleBlacklist: // emptied, not dropped: it may pay the only amount that a budget caps
+			rules.Chain[i].Value = link.Value[:strings.IndexAny(link.Value, ":：")] + ":"
+		case strategy.RuleExpr:
 			conditions++
 			rules.Chain[i].Value = answer[conditions == s.Meets || len(link.Awards) == 0 && conditions != s.Fails]
 		}
