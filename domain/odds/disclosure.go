@@ -154,11 +154,20 @@ func (d Disclosure) paragraphs(plan *strategy.Plan) (lines []string) {
 	}
 	say("A draw that lands on an award that is sold out, not yet released or past a limit gives that award's consolation if it has one, and otherwise %s. The other odds do not change.",
 		"抽中的奖品已发完、尚未放出或超过上限时，发放该奖品的安慰奖；没有安慰奖则%s。其他奖品的概率不变。", instead)
+	if slices.ContainsFunc(plan.Pools[1:], skipsATree) {
+		say("Where a tier or a condition narrows the awards there are no consolations, and such a draw %s.",
+			"因档位或条件而限定奖品范围时不设安慰奖，此时%s。", instead)
+	}
 	// Every disclosure says this, so it does not tell whether anybody is excluded.
 	say("The operator may exclude players from these odds.", "运营方可将部分用户排除在上述概率之外。")
 	say("These rules have the SHA-256 hash %s. Every roll derives from a secret with the hash %s, which is revealed when this version has ended.",
 		"本版规则的 SHA-256 哈希为 %s。每次抽奖的随机数均由一个密钥导出，其哈希为 %s，该密钥在本版结束后公开。", d.RulesHash, d.SecretHash)
 	return lines
+}
+
+// skipsATree reports whether a pool of the chain can pick an award that has a tree.
+func skipsATree(pool *strategy.Pool) bool {
+	return slices.ContainsFunc(pool.Entries, func(e strategy.Entry) bool { return e.Prize.Tree != "" })
 }
 
 func (d Disclosure) allowance() string {

@@ -87,3 +87,15 @@ awards: [{id: 1, title: Mug, weight: 1}]`)
 	assert.Contains(t, disclosure.Text, "From draw 1: Mug 100%.")
 	assert.NotContains(t, whole, "0.01")
 }
+
+func TestDisclosurePromisesNoConsolationInATier(t *testing.T) {
+	const file = `
+awards: [{id: 1, title: Mug, weight: 1, stock: 1, tree: t}, {id: 2, title: Pen, weight: 1}]
+trees: [{id: t, root: rule_stock, nodes: [{key: rule_stock, allow: rule_luck_award}, {key: rule_luck_award, value: "2"}]}]
+`
+	const caveat = "there are no consolations, and such a draw wins nothing"
+	tiered, _ := disclosed(t, file+`chain: [{rule: rule_weight, value: "5:1"}]`)
+	assert.Contains(t, tiered.Text, caveat)
+	plain, _ := disclosed(t, file+`chain: [{rule: rule_weight, value: "5:2"}]`)
+	assert.NotContains(t, plain.Text, caveat)
+}
