@@ -196,10 +196,10 @@ func (s Stage) chances(lang Lang) (phrases []string) {
 		if outcome.Chance == 0 {
 			continue
 		}
-		phrase := outcome.Title + " " + Percent(outcome.Chance)
+		phrase := outcome.Title + " " + strategy.Percent(outcome.Chance)
 		for _, part := range s.Consolations {
 			if outcome.AwardID != nil && part.AwardID == *outcome.AwardID {
-				phrase += lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", Percent(part.Chance), part.phrase(lang))
+				phrase += lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", strategy.Percent(part.Chance), part.phrase(lang))
 			}
 		}
 		phrases = append(phrases, phrase)

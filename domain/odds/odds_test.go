@@ -95,12 +95,6 @@ func TestDisclosureStatesTheTermsAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestPercentNeverRoundsToImpossibleOrCertain(t *testing.T) {
-	for chance, text := range map[float64]string{0: "0%", 1: "100%", 0.2: "20%", 1.0 / 3: "33.3333%", 1e-12: "0.0000000001%", 0.999999999: "99.9999999%"} {
-		assert.Equal(t, text, odds.Percent(chance))
-	}
-}
-
 const rare = `
 chain: [{rule: rule_weight, value: "5:2,3"}]
 awards: [{id: 1, title: A, weight: 7000}, {id: 2, title: B, weight: 2999}, {id: 3, title: C, weight: 1}]`

@@ -92,7 +92,7 @@ func (n narrator) describe(told *ExplainedStep, step strategy.Step, index int, a
 		roll := n.draw.Roll
 		told.Input, told.Needs = fmt.Sprint(roll.Value), fmt.Sprintf("%d to %d", roll.From, roll.To)
 		told.Text = n.Say("The roll was %d, out of 0 to %d. Rolls from %d to %d land on %s, a chance of %s.", "随机数为 %d（范围 0 至 %d）。%d 至 %d 对应%s，概率为 %s。",
-			roll.Value, roll.Sides-1, roll.From, roll.To, award, odds.Percent(float64(roll.To-roll.From+1)/float64(roll.Sides)))
+			roll.Value, roll.Sides-1, roll.From, roll.To, award, strategy.Percent(float64(roll.To-roll.From+1)/float64(roll.Sides)))
 	default:
 		told.Input, told.Text = fmt.Sprint(step.Award), n.offer(step, award)
 	}

@@ -35,6 +35,13 @@ type setting struct{ topic, what string }
 // stock. from is nil for a new strategy.
 func Diff(from, to *Plan) []Change {
 	before, after := from.settings(), to.settings()
+	// Odds that differ past the digits of a percentage are shown as fractions.
+	shares := to.shares()
+	for key, old := range from.shares() {
+		if share := shares[key]; share != nil && before[key] == after[key] {
+			before[key], after[key] = old.RatString(), share.RatString()
+		}
+	}
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	changes := []Change{}
@@ -91,14 +98,27 @@ func (p *Plan) settings() map[setting]string {
 			values[setting{"stock", name + "stock"}] = fmt.Sprint(*prize.Stock)
 		}
 	}
+	for key, share := range p.shares() {
+		chance, _ := share.Float64()
+		values[key] = Percent(chance)
+	}
+	return values
+}
+
+// shares gives the exact odds of each outcome that the default pool can pick.
+func (p *Plan) shares() map[setting]*big.Rat {
+	if p == nil {
+		return nil
+	}
+	shares := map[setting]*big.Rat{}
 	for _, entry := range p.Pools[0].Entries {
 		name := "no win"
 		if entry.Prize != nil {
 			name = fmt.Sprintf("award %d odds", entry.Prize.ID)
 		}
-		values[setting{"odds", name}] = Percent(big.NewRat(int64(entry.Weight), int64(p.Pools[0].Total())))
+		shares[setting{"odds", name}] = big.NewRat(int64(entry.Weight), int64(p.Pools[0].Total()))
 	}
-	return values
+	return shares
 }
 
 // brief shortens a long value, such as a blacklist, and keeps it comparable.
@@ -113,13 +133,4 @@ func brief(text string) string {
 func maskURL(address string) string {
 	target, _ := url.Parse(address) // checked by Compile
 	return fmt.Sprintf("%s://%s/... (%s)", target.Scheme, target.Host, Hash([]byte(address))[:8])
-}
-
-// Percent writes a chance to about six significant digits, and never rounds one
-// that is neither impossible nor certain to 0% or 100%.
-func Percent(chance *big.Rat) string {
-	digits := min(len(chance.Num().String()), len(new(big.Int).Sub(chance.Denom(), chance.Num()).String()))
-	places := 4 + len(chance.Denom().String()) - digits
-	text := new(big.Rat).Mul(chance, big.NewRat(100, 1)).FloatString(places)
-	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".") + "%"
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -152,4 +153,17 @@ func quote(text string) string {
 		return strconv.Quote(strings.ToValidUTF8(text[:most], "")) + "..."
 	}
 	return strconv.Quote(text)
+}
+
+// Percent writes a chance to six significant digits. A rare award never reads
+// as 0%, nor a near certainty as 100%.
+func Percent(chance float64) string {
+	if chance <= 0 {
+		return "0%"
+	}
+	places := max(5-int(math.Floor(math.Log10(chance*100))), 0)
+	if chance < 1 {
+		places = max(places, 1-int(math.Floor(math.Log10((1-chance)*100))))
+	}
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(chance*100, 'f', places, 64), "0"), ".") + "%"
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/tombola-engine/tombola/domain/odds"
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // Check lists every problem of a strategy file, or else its odds.
@@ -56,7 +57,7 @@ func writeOdds(w io.Writer, table odds.Table, awards int) {
 				if row < len(stage.Awards) {
 					chance = stage.Awards[row].Chance
 				}
-				fmt.Fprint(w, odds.Percent(chance), "\t")
+				fmt.Fprint(w, strategy.Percent(chance), "\t")
 			}
 			fmt.Fprintln(w, plain(outcome.Title))
 		}
