@@ -48,9 +48,16 @@ func (w Webhooks) schedule() delivery.Schedule {
 	return delivery.Schedule{Attempts: cmp.Or(w.WebhookAttempts, 30), Backoff: backoff, MaxBackoff: cmp.Or(w.WebhookMaxBackoff, max(backoff, 10*time.Minute))}
 }
 
-func refusePrivateWebhook(plan *strategy.Plan) error {
-	if target := plan.Strategy.Webhook; target != "" && webhook.PlainlyPrivate(target) {
-		return strategy.Refuse([]domain.Problem{{Path: "webhook", Message: webhook.ErrPrivate.Error()}})
+func (w Webhooks) vetURL(target string) error {
+	if !w.AllowPrivateWebhooks && target != "" && webhook.PlainlyPrivate(target) {
+		return webhook.ErrPrivate
+	}
+	return nil
+}
+
+func (w Webhooks) vetPlan(plan *strategy.Plan) error {
+	if err := w.vetURL(plan.Strategy.Webhook); err != nil {
+		return strategy.Refuse([]domain.Problem{{Path: "webhook", Message: err.Error()}})
 	}
 	return nil
 }
@@ -67,14 +74,12 @@ func (s *Server) newDesk() *delivery.Desk {
 
 func (s *Server) wireDelivery() {
 	config, desk := s.config.Webhooks, s.newDesk()
-	if !config.AllowPrivateWebhooks {
-		s.Engine.Catalog = raffle.Vetted(s.Engine.Catalog, refusePrivateWebhook)
-	}
+	s.Engine.Catalog = raffle.Vetted(s.Engine.Catalog, config.vetPlan)
 	sender := webhook.NewSender(cmp.Or(config.WebhookTimeout, 10*time.Second), config.AllowPrivateWebhooks)
 	s.onStop(sender.Close)
 	courier := delivery.NewCourier(delivery.Post{
 		Desk: desk, Outbox: s.sql, Sender: sender, Schedule: config.schedule(), Secrets: config.WebhookSecret,
-		Origin: s.sql.Name(), Attempted: s.metrics.WatchWebhooks(s.sql.Unsent),
+		Origin: s.sql.Name(), Vet: config.vetURL, Attempted: s.metrics.WatchWebhooks(s.sql.Unsent),
 	})
 	s.onStop(courier.Close)
 	s.jobs = append(s.jobs,

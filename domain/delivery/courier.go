@@ -38,6 +38,8 @@ type Post struct {
 	Secrets []string
 	// Origin keeps the event ids of two databases apart at one receiver.
 	Origin string
+	// Vet refuses a URL that this server will not send to.
+	Vet func(url string) error
 	// Attempted is told of each attempt.
 	Attempted func(accepted bool)
 }

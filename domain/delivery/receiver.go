@@ -1,12 +1,15 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"time"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 const (
@@ -24,7 +27,7 @@ const (
 
 // Receiver is the far end of one strategy's webhook.
 type Receiver struct {
-	URL string // of the live version; events wait while it is empty
+	URL string // of the live version, or as mended after the close; events wait while it is empty
 	Health
 
 	Secret, OldSecret string
@@ -62,7 +65,7 @@ func (h Health) after(attempts []Attempt) Health {
 	return h
 }
 
-// Aim points the receiver at the live version's URL. A new one starts with no past.
+// Aim points the receiver at a URL. A new one starts with no past.
 func (r *Receiver) Aim(url string) {
 	if r.URL != url {
 		r.URL, r.Health = url, Health{Hurry: true}
@@ -81,8 +84,8 @@ type Outbox interface {
 	// Receiver is zero for a strategy that has none.
 	Receiver(ctx context.Context, strategy int64) (Receiver, error)
 	// ChangeReceiver locks a receiver, making it with a new secret if there is
-	// none. An action is an admin's, and is logged.
-	ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*Receiver)) (Receiver, error)
+	// none. An action is an admin's, and is logged with its details.
+	ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*Receiver), details ...string) (Receiver, error)
 	// Callable lists the strategies with something to send, whose receiver is
 	// neither paused nor held.
 	Callable(ctx context.Context, now time.Time) ([]int64, error)
@@ -122,6 +125,23 @@ func (c *Courier) Status(ctx context.Context, id int64) (WebhookStatus, error) {
 // Retry ends every wait of a strategy's receiver and its events.
 func (c *Courier) Retry(ctx context.Context, id int64) (WebhookStatus, error) {
 	receiver, err := c.changeReceiver(ctx, id, "retry webhook", func(r *Receiver) { r.Pauses, r.PausedUntil, r.Hurry = 0, time.Time{}, true })
+	return receiver.status(), err
+}
+
+// Redirect sends what a closed strategy still owes to another URL. Before the
+// close the URL is the live version's, so that it has one source.
+func (c *Courier) Redirect(ctx context.Context, id int64, url string) (WebhookStatus, error) {
+	if err := cmp.Or(strategy.CheckWebhook(url), c.Vet(url)); err != nil {
+		return WebhookStatus{}, domain.Invalidf("url: %v", err)
+	}
+	live, err := c.Desk.Engine.Live(id)
+	if err != nil {
+		return WebhookStatus{}, err
+	}
+	if live.State != raffle.Closed {
+		return WebhookStatus{}, domain.Errorf(domain.Refused, "not_closed", "the strategy is %s; change its webhook and assemble", live.State)
+	}
+	receiver, err := c.Outbox.ChangeReceiver(ctx, id, "redirect webhook", func(r *Receiver) { r.Aim(url) }, strategy.MaskWebhook(url))
 	return receiver.status(), err
 }
 

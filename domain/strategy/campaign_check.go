@@ -2,14 +2,11 @@ package strategy
 
 import (
 	"cmp"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // a day must begin at the same moment on a host without zone files
 )
-
-const maxWebhookBytes = 2048
 
 // compileCampaign reads the settings of the strategy as a whole.
 func (c *compiler) compileCampaign() {
@@ -48,10 +45,8 @@ func (c *compiler) compileCampaign() {
 		plan.Budget = &budget
 	}
 	if s.Webhook != "" {
-		// The message leaves the URL out, since it may hold a token.
-		target, err := url.Parse(s.Webhook)
-		if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" || len(s.Webhook) > maxWebhookBytes {
-			c.problem("webhook", "expected an http or https URL of at most %d bytes", maxWebhookBytes)
+		if err := CheckWebhook(s.Webhook); err != nil {
+			c.problem("webhook", "%v", err)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -74,7 +73,7 @@ func (p *Plan) settings() map[setting]string {
 		}
 	}
 	if s.Webhook != "" {
-		s.Webhook = maskURL(s.Webhook)
+		s.Webhook = MaskWebhook(s.Webhook)
 	}
 	fields("", s, "id", "limits", "chain", "awards", "trees")
 	fields("limits.", s.Limits)
@@ -127,10 +126,4 @@ func brief(text string) string {
 		return text
 	}
 	return fmt.Sprintf("%s... (%d bytes, %s)", strings.ToValidUTF8(text[:80], ""), len(text), Hash([]byte(text))[:12])
-}
-
-// maskURL keeps a receiver's tokens out of the admin log.
-func maskURL(address string) string {
-	target, _ := url.Parse(address) // checked by Compile
-	return fmt.Sprintf("%s://%s/... (%s)", target.Scheme, target.Host, Hash([]byte(address))[:8])
 }

@@ -41,12 +41,12 @@ func (s *Store) Receiver(ctx context.Context, strategy int64) (delivery.Receiver
 }
 
 // ChangeReceiver locks a receiver, making it with a new secret if there is none.
-func (s *Store) ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*delivery.Receiver)) (r delivery.Receiver, err error) {
+func (s *Store) ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*delivery.Receiver), details ...string) (r delivery.Receiver, err error) {
 	err = s.transact(ctx, func(tx *gorm.DB) error {
 		if r, err = changeReceiver(tx, strategy, change); err != nil || action == "" {
 			return err
 		}
-		return s.log(ctx, tx, strategy, action, nil)
+		return s.log(ctx, tx, strategy, action, details)
 	})
 	return r, err
 }

@@ -12,6 +12,16 @@ type secretReply struct {
 	Body         delivery.WebhookSecret
 }
 
+// Redirection is where a closed strategy's events are to go.
+type Redirection struct {
+	URL string `json:"url"`
+}
+
+type redirectInput struct {
+	StrategyPath
+	Body Redirection
+}
+
 // ServeWebhooks adds the health and the signing secret of each strategy's webhook.
 func (a *API) ServeWebhooks(courier *delivery.Courier) {
 	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/webhook", "getWebhook", "See how the receiver has been answering"},
@@ -22,6 +32,11 @@ func (a *API) ServeWebhooks(courier *delivery.Courier) {
 		func(ctx context.Context, in *StrategyPath) (*reply[delivery.WebhookStatus], error) {
 			return replyWith(courier.Retry(ctx, in.ID))
 		})
+	handle(a, route{admin, http.MethodPut, "/v1/strategies/{id}/webhook", "redirectWebhook", "Send what a closed strategy still owes to another URL"},
+		func(ctx context.Context, in *redirectInput) (*reply[delivery.WebhookStatus], error) {
+			return replyWith(courier.Redirect(ctx, in.ID, in.Body.URL))
+		})
+
 	secret := func(rotate bool) func(context.Context, *StrategyPath) (*secretReply, error) {
 		return func(ctx context.Context, in *StrategyPath) (*secretReply, error) {
 			secret, err := courier.Secret(ctx, in.ID, rotate)

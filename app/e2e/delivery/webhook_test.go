@@ -170,6 +170,33 @@ func TestABacklogWaitsCheaplyAndGoesToTheMendedURL(t *testing.T) {
 	assert.Zero(t, s.Number("SELECT COUNT(*) FROM win_cursor WHERE at_id < until_id"), "a closed strategy is followed no more")
 }
 
+func TestAClosedStrategysEventsGoToAMendedURL(t *testing.T) {
+	t.Parallel()
+	wrong, right := newReceiver(t, refuse), newReceiver(t, accept)
+	s := st.Start(t, func(c *server.Config) { c.AllowPrivateWebhooks, c.WebhookBackoff = true, time.Hour })
+	redirect := func(url string) st.Response {
+		return s.Admin(put, st.Path(1, "/webhook"), httpapi.Redirection{URL: url})
+	}
+	s.Apply(1, certain(wrong.URL, ""))
+	drawMany(s, 3)
+	redirect(right.URL).Refused(http.StatusConflict, "not_closed")
+	s.Admin(post, st.Path(1, "/close"), nil).OK()
+	st.Eventually(t, "the pause", func() bool { return !status(s).PausedUntil.IsZero() })
+
+	redirect("").Refused(http.StatusUnprocessableEntity, "invalid_request")
+	strict := s.Start(st.NoWorker)
+	problem := strict.Admin(put, st.Path(1, "/webhook"), httpapi.Redirection{URL: right.URL}).Refused(http.StatusUnprocessableEntity, "invalid_request")
+	assert.Contains(t, problem.Detail, "--allow-private-webhooks")
+
+	assert.Equal(t, "ok", st.As[delivery.WebhookStatus](redirect(right.URL+"/?token=hush")).State)
+	awaitStage(t, s, "delivered", 300)
+	right.heardOfEach(300)
+	log := string(s.Admin(get, "/v1/admin-log?limit=1", nil).OK().Body)
+	assert.Contains(t, log, "redirect webhook")
+	assert.Contains(t, log, right.URL)
+	assert.NotContains(t, log, "hush")
+}
+
 func TestWorkersComeAndGoAndRedisIsLost(t *testing.T) {
 	t.Parallel()
 	var up atomic.Bool
