@@ -67,7 +67,7 @@ func (c *Verify) Run(ctx context.Context, t *Terminal) error {
 	case report.Fault != nil:
 		return errors.New(plain(report.Fault.Error()))
 	case len(report.Doubts) > 0 && !c.AllowDoubts:
-		return fmt.Errorf("doubtful: %s; to accept that, pass --allow-doubts", plain(report.Doubts[0]))
+		return fmt.Errorf("doubtful: %s; once the operator has accounted for that, pass --allow-doubts", plain(report.Doubts[0]))
 	case report.Verdict == proof.Incomplete && !c.AllowLive:
 		return fmt.Errorf("%d draws could not be replayed; to accept that, pass --allow-live", report.NotReplayed)
 	}
@@ -95,15 +95,19 @@ func (c *Verify) write(w io.Writer, r proof.Report) {
 		fmt.Fprintf(w, "INCOMPLETE: %d of %d draws could not be replayed, since version %d is still live and its secret is not in the bundle.\n"+
 			"Only their numbering and slots were checked. Close the strategy or assemble a new version, and export again.\n", r.NotReplayed, r.Draws, len(r.Versions))
 	case proof.Doubtful:
-		fmt.Fprintf(w, "DOUBTFUL: all %d draws replay, but the operator should account for the following.\n", r.Draws)
+		fmt.Fprintf(w, "DOUBTFUL: all %d draws replay and nothing was exceeded, but the bundle does not bear out every \"sold out\".\n", r.Draws)
 	default:
 		fmt.Fprintf(w, "VERIFIED: all %d draws replay from the rules and secrets in the bundle, and no stock, budget or limit was exceeded.\n", r.Draws)
 	}
 	for _, doubt := range r.Doubts {
-		fmt.Fprintf(w, "Doubt: %s. A crash in the middle of a draw can cause this.\n", doubt)
+		fmt.Fprintf(w, "Doubt: %s.\n", doubt)
+	}
+	if len(r.Doubts) > 0 {
+		fmt.Fprintln(w, "A doubt proves no forgery. Another draw may have held the unit and put it back, after a crash, a pause, an assembly or its own retry.\n"+
+			"But a denied win looks the same, so ask the operator to account for it.")
 	}
 	for _, race := range r.Races {
-		fmt.Fprintf(w, "Note: %s. A rush for the last units explains this.\n", race)
+		fmt.Fprintf(w, "Note: %s. That is usual in a rush for the last units, though the bundle cannot prove it.\n", race)
 	}
 	if slices.ContainsFunc(r.Versions, func(v proof.VersionReport) bool { return v.Draws > 0 && !v.Published }) {
 		fmt.Fprintln(w, "The hashes above prove something only if they were published before the draws: compare them, or pass those with --hash.")

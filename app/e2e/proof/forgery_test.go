@@ -121,6 +121,26 @@ func TestAUnitPutBackInARushIsNoDoubtUnlessRefusalsGoOn(t *testing.T) {
 	assert.Equal(t, proof.Doubtful, verify(t, lost.without(l.find("c", 1), 1).forged()).Verdict)
 }
 
+// A forger who takes the only win away writes the very bundle that this race leaves.
+func TestARaceForTheOnlyUnitIsADoubtAndNoAccusation(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorker)
+	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 1}]`)
+	live, err := s.Engine.Live(1)
+	require.NoError(t, err)
+	held, err := s.Engine.Stock.Take(live.Shelves[1], 0) // by a draw in flight, which the close then voids
+	require.NoError(t, err)
+	require.Zero(t, servertest.Won(s.Draw(1, "a")))
+	s.Engine.Stock.Return(live.Shelves[1], []int64{held})
+	bundle := closed(s).bytes()
+
+	var out strings.Builder
+	err = (&cli.Verify{File: "-"}).Run(t.Context(), &cli.Terminal{In: bytes.NewReader(bundle), Out: &out})
+	assert.ErrorContains(t, err, `doubtful: line 3, draw 1 of player "a"`)
+	assert.Contains(t, out.String(), "A doubt proves no forgery")
+	assert.NotContains(t, out.String(), "VERIFIED")
+}
+
 func TestAUnitWonAgainAfterUnlimitedWinsIsNoDoubt(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
