@@ -3,8 +3,6 @@ package proof
 import (
 	"context"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/raffle"
@@ -78,9 +76,14 @@ func (p *Prover) writeHead(ctx context.Context, w *bundleWriter, live *raffle.Li
 		Format: bundleFormat, StrategyID: id, State: live.State, ExportedAt: p.engine.Now().UTC(), SealedID: upTo,
 		Versions: live.Version, Shelves: []shelfEntry{}, FirstPlayer: firstPlayer(page),
 	}
-	for _, award := range slices.Sorted(maps.Keys(live.Shelves)) {
-		if shelf := live.Shelves[award]; shelf.Returned > 0 || shelf.Codes > 0 {
-			head.Shelves = append(head.Shelves, shelfEntry{award, shelf.Returned, shelf.Codes})
+	// Not live's own: those are kept as long as the slots on offer stay the same.
+	shelves, err := p.engine.Catalog.Shelves(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, shelf := range shelves {
+		if shelf.Returned > 0 || shelf.Codes > 0 {
+			head.Shelves = append(head.Shelves, shelfEntry{shelf.Award, shelf.Returned, shelf.Codes})
 		}
 	}
 	w.add(head)

@@ -246,3 +246,13 @@ func TestSecretIsRevealedOnlyOnceItCannotDraw(t *testing.T) {
 	get(s, "/versions/3/commitment").Refused(http.StatusNotFound, "version_not_found")
 	assert.Equal(t, proof.Verified, verify(t, bundleOf(s)).Verdict)
 }
+
+func TestTheBundleCountsVoidedWinsOfAnUnlimitedAward(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	s.Apply(1, `awards: [{id: 1, title: A, weight: 1}]`)
+	win := s.Draw(1, "a")
+	closed(s) // this export reads the shelves before the void
+	post(s, fmt.Sprint("/wins/", win.ID, "/void"), nil).OK()
+	assert.EqualValues(t, 1, replays(t, bundleOf(s), 1).Awards[0].Returned)
+}
