@@ -15,16 +15,19 @@ import (
 )
 
 type commands struct {
-	Serve  serve      `cmd:"" help:"Run the API, the console and the worker."`
-	Worker work       `cmd:"" help:"Run the background worker alone."`
-	Check  cli.Check  `cmd:"" help:"List every problem of a strategy file."`
-	Apply  cli.Apply  `cmd:"" help:"Save a strategy file and assemble it."`
-	Draw   cli.Draw   `cmd:"" help:"Draw for a player."`
-	Audit  cli.Audit  `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`
-	Import importers  `cmd:"" help:"Bring strategies in from another raffle."`
-	Schema cli.Schema `cmd:"" help:"Print the JSON Schema of the strategy file, for editors."`
-	cli.ProofCommands
-	cli.CodeCommands
+	Serve    serve        `cmd:"" help:"Run the API, the console and the worker."`
+	Worker   work         `cmd:"" help:"Run the background worker alone."`
+	Check    cli.Check    `cmd:"" help:"List every problem of a strategy file, or its odds."`
+	Simulate cli.Simulate `cmd:"" help:"Forecast a strategy file's wins and cost, with no server."`
+	Apply    cli.Apply    `cmd:"" help:"Save a strategy file and assemble it."`
+	Codes    cli.Codes    `cmd:"" help:"Import and count coupon codes."`
+	Draw     cli.Draw     `cmd:"" help:"Draw for a player."`
+	Explain  cli.Explain  `cmd:"" help:"Say why a draw went as it did."`
+	Audit    cli.Audit    `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`
+	Export   cli.Export   `cmd:"" help:"Write a strategy's draws as CSV, or as a proof bundle."`
+	Verify   cli.Verify   `cmd:"" help:"Replay a proof bundle, with no server."`
+	Import   importers    `cmd:"" help:"Bring strategies in from another raffle."`
+	Schema   cli.Schema   `cmd:"" help:"Print the JSON Schema of the strategy file, for editors."`
 
 	Version kong.VersionFlag `env:"-" help:"Show which build this is."`
 }

@@ -57,7 +57,7 @@ func (c *Apply) Run(ctx context.Context, t *Terminal) error {
 	if _, err := c.call(ctx, request{http.MethodPost, path + "/assemble", http.Header{"If-Match": {saved.Get("ETag")}}, nil}, &result.Assembly); err != nil {
 		return fmt.Errorf("saved, but not assembled: %w", err)
 	}
-	return c.show(t, result, func(w io.Writer) {
+	return c.Show(t, result, func(w io.Writer) {
 		fmt.Fprintf(w, "Strategy %d is at version %d.\n", id, result.Version)
 		if result.Version > 1 {
 			writeChanges(w, result.Changes)
@@ -74,7 +74,7 @@ func (c *Apply) preview(ctx context.Context, t *Terminal, id int64, data []byte,
 	if _, err := c.call(ctx, request{http.MethodPost, strategyPath(id) + "/preview", nil, data}, &result.Changes); err != nil {
 		return err
 	}
-	return c.show(t, result, func(w io.Writer) {
+	return c.Show(t, result, func(w io.Writer) {
 		fmt.Fprintf(w, "Dry run for strategy %d; nothing was saved.\n", id)
 		writeChanges(w, result.Changes.Changes)
 		if tag != "" {

@@ -30,7 +30,7 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 	if _, err := c.call(ctx, request{method: http.MethodGet, path: path}, &audit); err != nil {
 		return err
 	}
-	err := c.show(t, audit, func(w io.Writer) {
+	err := c.Show(t, audit, func(w io.Writer) {
 		fmt.Fprintln(w, "STRATEGY\tAWARD\tTOTAL\tWON\tLEFT\tSQL SURPLUS\tUNFLUSHED\tREDIS LEFT\tRESULT")
 		for _, f := range audit.Awards {
 			fmt.Fprintf(w, "%d\t%d\t%s\t%d\t%s\t%s\t%d\t%s\t%s\n", f.Strategy, f.Award, orDash(f.Total), f.Won, orDash(f.Left),

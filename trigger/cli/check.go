@@ -29,7 +29,7 @@ func (c *Check) Run(t *Terminal) error {
 		ID    int64      `json:"id"`
 		Odds  odds.Table `json:"odds"`
 	}{true, plan.Strategy.ID, table}
-	return c.show(t, result, func(w io.Writer) {
+	return c.Show(t, result, func(w io.Writer) {
 		fmt.Fprintf(w, "Strategy %d is valid: %d awards.\n", plan.Strategy.ID, len(plan.Prizes))
 		writeOdds(w, table, len(plan.Prizes))
 	})

@@ -30,8 +30,8 @@ type Output struct {
 	JSON bool `help:"Write the result as JSON."`
 }
 
-// show writes result as JSON, or lets text write it in columns split at tabs.
-func (o Output) show(t *Terminal, result any, text func(w io.Writer)) error {
+// Show writes result as JSON, or lets text write it in columns split at tabs.
+func (o Output) Show(t *Terminal, result any, text func(w io.Writer)) error {
 	if o.JSON {
 		encoder := json.NewEncoder(t.Out)
 		encoder.SetIndent("", "  ")
@@ -59,18 +59,29 @@ func orDash(number *int64) string {
 	return strconv.FormatInt(*number, 10)
 }
 
-// readFile reads at most one byte more than a strategy file may hold. "-" is standard input.
-func readFile(t *Terminal, path string) ([]byte, error) {
-	source := t.In
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source = file
+// open takes "-" for standard input.
+func (t *Terminal) open(path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(t.In), nil
 	}
-	return io.ReadAll(io.LimitReader(source, strategyfile.MaxBytes+1))
+	return os.Open(path)
+}
+
+// read gives one byte more than a file's limit, so that its reader can refuse it.
+func (t *Terminal) read(path string, limit int64) ([]byte, error) {
+	file, err := t.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit+1))
+}
+
+func parseAttributes(flag string) (attributes map[string]any, err error) {
+	if flag != "" && json.Unmarshal([]byte(flag), &attributes) != nil {
+		return nil, errors.New(`--attributes must be a JSON object such as {"level":3}`)
+	}
+	return attributes, nil
 }
 
 // Refusal is what --json writes for a strategy file with problems.
@@ -82,7 +93,7 @@ type Refusal struct {
 // readStrategy reads and checks a file. It lists any problems in the form
 // file:line, which editors can jump to.
 func (o Output) readStrategy(t *Terminal, path string) ([]byte, *strategy.Plan, error) {
-	data, err := readFile(t, path)
+	data, err := t.read(path, strategyfile.MaxBytes)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,7 +102,7 @@ func (o Output) readStrategy(t *Terminal, path string) ([]byte, *strategy.Plan, 
 	if !ok || len(refused.Problems) == 0 {
 		return data, plan, err
 	}
-	err = o.show(t, Refusal{Problems: refused.Problems}, func(w io.Writer) {
+	err = o.Show(t, Refusal{Problems: refused.Problems}, func(w io.Writer) {
 		for _, problem := range refused.Problems {
 			line := max(problem.Line, 1)
 			problem.Line = 0

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -18,6 +19,9 @@ type Client struct {
 	URL string `default:"http://127.0.0.1:8080" help:"The server."`
 	Key string `required:"" help:"The admin key, or for draw the draw key."`
 }
+
+// errBadURL leaves the URL out, since it may hold a password.
+var errBadURL = errors.New("--url is not of the form http://127.0.0.1:8080")
 
 // request is one call. A body of bytes goes as it is, any other as JSON.
 type request struct {
@@ -37,7 +41,7 @@ func (c Client) open(ctx context.Context, r request) (*http.Response, error) {
 	}
 	call, err := http.NewRequestWithContext(ctx, r.method, strings.TrimSuffix(c.URL, "/")+r.path, bytes.NewReader(body))
 	if err != nil || call.URL.Host == "" {
-		return nil, fmt.Errorf("--url is %q; expected the form http://127.0.0.1:8080", c.URL)
+		return nil, errBadURL
 	}
 	maps.Copy(call.Header, r.header)
 	call.Header.Set("Authorization", "Bearer "+strings.TrimSpace(c.Key))

@@ -11,12 +11,10 @@ import (
 	"github.com/tombola-engine/tombola/domain/coupon"
 )
 
-// CodeCommands manage coupon codes.
-type CodeCommands struct {
-	Codes struct {
-		Import ImportCodes `cmd:"" help:"Add coupon codes to an award, from text or CSV."`
-		Count  CountCodes  `cmd:"" help:"Show how many of an award's coupon codes are left."`
-	} `cmd:"" help:"Import and count coupon codes."`
+// Codes manages coupon codes.
+type Codes struct {
+	Import ImportCodes `cmd:"" help:"Add coupon codes to an award, from text or CSV."`
+	Count  CountCodes  `cmd:"" help:"Show how many of an award's coupon codes are left."`
 }
 
 // Pool is the arguments that name an award's codes.
@@ -39,7 +37,7 @@ type ImportCodes struct {
 
 // Run succeeds in spite of repeats, so that a file may be sent again.
 func (c *ImportCodes) Run(ctx context.Context, t *Terminal) error {
-	data, err := readFile(t, c.File)
+	data, err := t.read(c.File, coupon.MaxFileBytes)
 	if err != nil {
 		return err
 	}
@@ -48,7 +46,7 @@ func (c *ImportCodes) Run(ctx context.Context, t *Terminal) error {
 	if _, err := c.call(ctx, request{method: http.MethodPost, path: c.path() + "?" + query.Encode(), body: data}, &result); err != nil {
 		return err
 	}
-	return c.show(t, result, func(w io.Writer) {
+	return c.Show(t, result, func(w io.Writer) {
 		for _, r := range result.Repeats {
 			if r.FirstLine > 0 {
 				fmt.Fprintf(w, "%s:%d: repeats line %d\n", c.File, r.Line, r.FirstLine)
@@ -74,7 +72,7 @@ func (c *CountCodes) Run(ctx context.Context, t *Terminal) error {
 	if _, err := c.call(ctx, request{method: http.MethodGet, path: c.path()}, &count); err != nil {
 		return err
 	}
-	return c.show(t, count, func(w io.Writer) { writeCount(w, count) })
+	return c.Show(t, count, func(w io.Writer) { writeCount(w, count) })
 }
 
 func writeCount(w io.Writer, count coupon.PoolSize) {

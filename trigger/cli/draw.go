@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,18 +25,19 @@ type Draw struct {
 
 // Run draws.
 func (c *Draw) Run(ctx context.Context, t *Terminal) error {
-	body := httpapi.DrawRequest{UserID: c.User, RequestID: cmp.Or(c.RequestID, rand.Text()), Count: &c.Count}
-	if c.Attributes != "" && json.Unmarshal([]byte(c.Attributes), &body.Attributes) != nil {
-		return errors.New(`--attributes must be a JSON object such as {"level":3}`)
+	attributes, err := parseAttributes(c.Attributes)
+	if err != nil {
+		return err
 	}
+	body := httpapi.DrawRequest{UserID: c.User, RequestID: cmp.Or(c.RequestID, rand.Text()), Count: &c.Count, Attributes: attributes}
 	var answer httpapi.Draws
 	if _, err := c.call(ctx, request{http.MethodPost, strategyPath(c.ID) + "/draws", nil, body}, &answer); err != nil {
-		if problem, ok := errors.AsType[*httpapi.Problem](err); !ok || problem.Status >= http.StatusInternalServerError {
+		if problem, ok := errors.AsType[*httpapi.Problem](err); !ok && !errors.Is(err, errBadURL) || ok && problem.Status >= http.StatusInternalServerError {
 			return fmt.Errorf("%w\nthe draw may have been made; to find out, repeat it with --request-id %s", err, body.RequestID)
 		}
 		return err
 	}
-	return c.show(t, answer, func(w io.Writer) {
+	return c.Show(t, answer, func(w io.Writer) {
 		fmt.Fprintln(w, "DRAW\tNUMBER\tAWARD\tAMOUNT\tCODE\tTITLE")
 		for _, draw := range answer.Draws {
 			fmt.Fprintf(w, "%d\t%d\t%s\t%s\t%s\t%s\n", draw.ID, draw.Number, orDash(draw.AwardID), cmp.Or(draw.Amount, "-"),

@@ -13,9 +13,9 @@ import (
 
 // Explain says why a draw went as it did.
 type Explain struct {
-	ID     int64 `arg:"" help:"The strategy."`
-	DrawID int64 `arg:"" help:"The draw."`
-	Language
+	ID     int64  `arg:"" help:"The strategy."`
+	DrawID int64  `arg:"" help:"The draw."`
+	Lang   string `default:"en" enum:"en,zh" help:"en or zh."`
 	Client
 	Output
 }
@@ -27,7 +27,7 @@ func (c *Explain) Run(ctx context.Context, t *Terminal) error {
 	if _, err := c.call(ctx, request{method: http.MethodGet, path: path}, &e); err != nil {
 		return err
 	}
-	return c.show(t, e, func(w io.Writer) {
+	return c.Show(t, e, func(w io.Writer) {
 		fmt.Fprintf(w, "Draw %d by %s, at %s, under version %d\n%s\n\n", e.DrawID, plain(e.UserID), e.CreatedAt.Format(time.RFC3339), e.Version, plain(e.Summary))
 		fmt.Fprintln(w, "TREE\tSTEP\tVERDICT\tWHAT HAPPENED")
 		for _, step := range e.Steps {

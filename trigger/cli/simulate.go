@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,8 +33,9 @@ type Simulate struct {
 // Run simulates.
 func (c *Simulate) Run(ctx context.Context, t *Terminal) error {
 	scenario := simulation.Scenario{Players: c.Players, Draws: c.Draws, Days: c.Days, Seed: c.Seed, Runs: c.Runs, Arrival: c.Arrival, PerVisit: c.PerVisit}
-	if c.Attributes != "" && json.Unmarshal([]byte(c.Attributes), &scenario.Attributes) != nil {
-		return errors.New(`--attributes must be a JSON object such as {"level":3}`)
+	var err error
+	if scenario.Attributes, err = parseAttributes(c.Attributes); err != nil {
+		return err
 	}
 	if c.HTML == "-" {
 		return errors.New("--html takes a file, since the table goes to standard output")
@@ -48,7 +48,7 @@ func (c *Simulate) Run(ctx context.Context, t *Terminal) error {
 	if err != nil {
 		return err
 	}
-	if err := c.show(t, forecast, func(w io.Writer) { writeForecast(w, forecast) }); err != nil || c.HTML == "" {
+	if err := c.Show(t, forecast, func(w io.Writer) { writeForecast(w, forecast) }); err != nil || c.HTML == "" {
 		return err
 	}
 	return writeWhole(t, c.HTML, func(out io.Writer) error { return report.Write(out, forecast) })

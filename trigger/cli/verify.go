@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -48,20 +47,16 @@ func (c *Verify) Run(ctx context.Context, t *Terminal) error {
 	if err != nil {
 		return err
 	}
-	source := t.In
-	if c.File != "-" {
-		file, err := os.Open(c.File)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		source = file
+	source, err := t.open(c.File)
+	if err != nil {
+		return err
 	}
+	defer source.Close()
 	report, err := proof.Verify(ctx, source, published)
 	if err != nil {
 		return err
 	}
-	switch err := c.show(t, report, func(w io.Writer) { c.write(w, report) }); {
+	switch err := c.Show(t, report, func(w io.Writer) { c.write(w, report) }); {
 	case err != nil:
 		return err
 	case report.Fault != nil:

@@ -101,6 +101,11 @@ func TestApplyDrawAndAudit(t *testing.T) {
 	assert.Contains(t, audit.out, "award_count_surplus should be 7")
 }
 
+func TestADrawThatWasNeverSentIsNotSaidToBeInDoubt(t *testing.T) {
+	got := run(t, nil, "draw", "1", "--user", "a", "--key", "k", "--url", "no-scheme")
+	assert.Equal(t, "tombola: --url is not of the form http://127.0.0.1:8080\n", got.err)
+}
+
 func TestTheServerRefusesToStartHalfConfigured(t *testing.T) {
 	const dsn, redis = "u:p@tcp(127.0.0.1:1)/db", "redis://127.0.0.1:1"
 	for expected, args := range map[string][]string{
