@@ -11,7 +11,6 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/odds"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
@@ -60,7 +59,7 @@ func (p *Prover) info(ctx context.Context, id, number int64) (raffle.VersionInfo
 		return raffle.VersionInfo{}, err
 	}
 	if len(found) == 0 || found[0].Version != number {
-		return raffle.VersionInfo{}, domain.Errorf(domain.NotFound, "version_not_found", "strategy %d has no version %d", id, number)
+		return raffle.VersionInfo{}, raffle.VersionNotFound(id, number)
 	}
 	return found[0], nil
 }

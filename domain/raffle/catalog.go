@@ -114,6 +114,11 @@ type VersionInfo struct {
 	SecretHash string    `json:"secret_hash"`
 }
 
+// VersionNotFound is the error for a version that was never assembled.
+func VersionNotFound(id, number int64) error {
+	return domain.Errorf(domain.NotFound, "version_not_found", "strategy %d has no version %d", id, number)
+}
+
 // LogEntry is one thing that an admin did.
 type LogEntry struct {
 	ID       int64     `json:"id,string"`

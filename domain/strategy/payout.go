@@ -38,19 +38,10 @@ func (p *Plan) Payouts() map[*Prize][]Value {
 }
 
 func (p *Prize) consolations() (found []luckAward) {
-	seen := map[*node]bool{}
-	var visit func(at *node)
-	visit = func(at *node) {
-		if at == nil || seen[at] {
-			return
-		}
-		seen[at] = true
-		if consolation, ok := at.nodeRule.(luckAward); ok {
+	for _, n := range p.nodes() {
+		if consolation, ok := n.nodeRule.(luckAward); ok {
 			found = append(found, consolation)
 		}
-		visit(at.allow)
-		visit(at.takeOver)
 	}
-	visit(p.root)
 	return found
 }

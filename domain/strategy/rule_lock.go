@@ -41,14 +41,9 @@ func (l Lock) judge(d *draw) Step {
 // Locks lists the distinct locks in a prize's tree.
 func (p *Prize) Locks() []Lock {
 	var locks []Lock
-	for nodes, i := []*node{p.root}, 0; p.root != nil && i < len(nodes); i++ {
-		if lock, ok := nodes[i].nodeRule.(Lock); ok && !slices.Contains(locks, lock) {
+	for _, n := range p.nodes() {
+		if lock, ok := n.nodeRule.(Lock); ok && !slices.Contains(locks, lock) {
 			locks = append(locks, lock)
-		}
-		for _, next := range []*node{nodes[i].allow, nodes[i].takeOver} {
-			if next != nil && !slices.Contains(nodes, next) {
-				nodes = append(nodes, next)
-			}
 		}
 	}
 	return locks

@@ -1,5 +1,7 @@
 package strategy
 
+import "slices"
+
 // nodeRules builds each kind of tree rule from its rule_value.
 var nodeRules = map[string]func(c *compiler, value string) (nodeRule, error){
 	RuleLock:      newLock,
@@ -39,4 +41,18 @@ func (d *draw) walk(prize *Prize) bool {
 	}
 	// With no tree, or past its last lock, only the stock is left to ask.
 	return (last == Unlocked || last == Met) && d.offer(StepStock, prize, prize.Pays)
+}
+
+// nodes lists a prize's tree, depth first.
+func (p *Prize) nodes() (found []*node) {
+	var visit func(at *node)
+	visit = func(at *node) {
+		if at != nil && !slices.Contains(found, at) {
+			found = append(found, at)
+			visit(at.allow)
+			visit(at.takeOver)
+		}
+	}
+	visit(p.root)
+	return found
 }

@@ -57,7 +57,7 @@ func versionOf(db *gorm.DB, id, number int64) (strategy.Version, error) {
 	var row versionRow
 	err := db.Where("strategy_id = ? AND version = ?", id, number).Find(&row).Error
 	if err == nil && row.Version == 0 {
-		err = domain.Errorf(domain.NotFound, "version_not_found", "strategy %d has no version %d", id, number)
+		err = raffle.VersionNotFound(id, number)
 	}
 	return strategy.Version{Number: row.Version, Rules: row.Rules, Secret: row.Secret, CreatedAt: time.UnixMilli(row.CreatedAt)}, err
 }

@@ -49,11 +49,8 @@ func codesAt(ctx context.Context, db *gorm.DB, places []coupon.Place) ([]string,
 	codes, found := make([]string, len(places)), make(map[coupon.Place]string, len(places))
 	for pool, list := range slots {
 		for chunk := range slices.Chunk(list, rowsPerInsert) {
-			q := new(query).sql("SELECT slot, code FROM coupon_code WHERE strategy_id=").int(pool.Strategy).sql(" AND award_id=").int(pool.Award).sql(" AND slot IN (")
-			for i, slot := range chunk {
-				q.sep(i, ",").int(slot)
-			}
-			err := q.sql(")").each(ctx, db, func(rows *sql.Rows) error {
+			q := new(query).sql("SELECT slot, code FROM coupon_code WHERE strategy_id=").int(pool.Strategy).sql(" AND award_id=").int(pool.Award).sql(" AND slot").inNumbers(chunk)
+			err := q.each(ctx, db, func(rows *sql.Rows) error {
 				place, code := coupon.Place{Pool: pool}, ""
 				err := rows.Scan(&place.Slot, &code)
 				found[place] = code

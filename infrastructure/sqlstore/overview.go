@@ -86,11 +86,8 @@ func (r minuteRow) point() overview.Traffic {
 // EachLiveVersion holds one version's rules at a time, since each may be megabytes.
 func (s *Store) EachLiveVersion(ctx context.Context, ids []int64, use func(int64, strategy.Version) error) error {
 	q := new(query).sql("SELECT v.strategy_id, v.version, v.created_at, v.rules FROM strategy_head h " +
-		"JOIN strategy_version v ON v.strategy_id = h.strategy_id AND v.version = h.version WHERE h.strategy_id IN (")
-	for i, id := range ids {
-		q.sep(i, ",").int(id)
-	}
-	return q.sql(")").each(ctx, s.read, func(rows *sql.Rows) error {
+		"JOIN strategy_version v ON v.strategy_id = h.strategy_id AND v.version = h.version WHERE h.strategy_id").inNumbers(ids)
+	return q.each(ctx, s.read, func(rows *sql.Rows) error {
 		var row versionRow
 		if err := rows.Scan(&row.StrategyID, &row.Version, &row.CreatedAt, &row.Rules); err != nil {
 			return err
