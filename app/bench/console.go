@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -61,10 +60,8 @@ const stopwatch = `(function watch() {
 	else setTimeout(watch, 2);
 })()`
 
-// timePages times each page until its content shows, in Chromium, on any site
-// whose strategy has draws. Without --token-secret, or limits in the strategy,
-// it leaves the wheel out and says so.
-func (s *site) timePages(strategy int64, rounds int) error {
+// inConsole gives use a tab of Chromium that is signed in, with a stopwatch on each page that it loads.
+func (s *site) inConsole(use func(tab context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
 	defer cancel()
 	tab, stop, err := chromium.Start(ctx)
@@ -72,10 +69,6 @@ func (s *site) timePages(strategy int64, rounds int) error {
 		return err
 	}
 	defer stop()
-	pages, err := s.pagesOf(strategy)
-	if err != nil {
-		return err
-	}
 	watch := fmt.Sprintf(stopwatch, "("+chromium.PageShown+") || "+chromium.WheelShown)
 	if _, err := chromedp.Call(tab, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: watch}); err != nil {
 		return err
@@ -86,7 +79,21 @@ func (s *site) timePages(strategy int64, rounds int) error {
 	if err := chromium.Await(tab, chromium.PageShown); err != nil {
 		return err
 	}
+	return use(tab)
+}
 
+// timePages times each page until its content shows, on any site whose strategy
+// has draws. Without --token-secret, or limits in the strategy, it leaves the
+// wheel out and says so.
+func (s *site) timePages(strategy int64, rounds int) error {
+	pages, err := s.pagesOf(strategy)
+	if err != nil {
+		return err
+	}
+	return s.inConsole(func(tab context.Context) error { return s.timeEach(tab, pages, rounds) })
+}
+
+func (s *site) timeEach(tab context.Context, pages []consolePage, rounds int) (err error) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "page, %d times\tloaded afresh: median\tslowest\tby a link: median\tslowest\n", rounds)
 	for _, p := range pages {
@@ -102,8 +109,7 @@ func (s *site) timePages(strategy int64, rounds int) error {
 					return fmt.Errorf("%s: %w", p.name, err)
 				}
 			}
-			slices.Sort(times)
-			fmt.Fprintf(table, "\t%s\t%s", times[rounds/2], times[rounds-1])
+			fmt.Fprint(table, "\t", medianAndSlowest(times))
 		}
 		fmt.Fprintln(table)
 	}
