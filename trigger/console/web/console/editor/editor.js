@@ -26,9 +26,12 @@ class Editor {
   #odds = h('div', skeleton());
   #status = h('.badges', { role: 'status' });
 
-  /** etag is null for a strategy that has never been saved. isAhead says that its saved rows are not the live ones. */
-  constructor(visit, draft, etag, isAhead) {
-    Object.assign(this, { visit, draft, etag, isAhead, savedID: String(draft.id) });
+  /** etag is null for a strategy that has never been saved, and live for one that has never been published. */
+  constructor(visit, draft, etag = null, live = null) {
+    Object.assign(this, { visit, draft, etag, savedID: String(draft.id) });
+    this.isAhead = Boolean(etag) && JSON.stringify(draft) !== JSON.stringify(live);
+    this.givenIDs = [...draft.awards ?? [], ...live?.awards ?? []].map(({ id }) => id);
+    this.#check(); // the server works while the form is built
     visit.isDirty = () => this.#dirty;
     this.element = [
       h('.commands',
@@ -56,7 +59,7 @@ class Editor {
     this.#dirty = true;
     this.#callOffCheck();
     this.#odds.classList.add('outdated');
-    this.#checkDue = setTimeout(() => this.visit.over || this.check(), typingPause);
+    this.#checkDue = setTimeout(() => this.visit.over || this.#check(), typingPause);
   };
 
   #callOffCheck() {
@@ -66,7 +69,7 @@ class Editor {
 
   #showForm() {
     this.#source = null;
-    this.#form = new Form(this.draft, !this.etag, this.#changed, () => this.#markFields());
+    this.#form = new Form(this.draft, { isNew: !this.etag, givenIDs: this.givenIDs, changed: this.#changed });
     fill(this.#body, this.#form.element);
   }
 
@@ -87,12 +90,12 @@ class Editor {
       this.draft = converted.strategy;
       this.#showForm();
     }
-    await this.check();
+    await this.#check();
     return true;
   }
 
   /** Shows the problems or the odds, and gives the strategy if it has no problem. */
-  async check() {
+  async #check() {
     this.#callOffCheck();
     const { signal } = (this.#checking = new AbortController());
     let checked;
@@ -101,7 +104,7 @@ class Editor {
     } catch (error) {
       if (signal.aborted) return null;
       this.#showProblems(error.problems ?? []);
-      if (!error.problems?.length) fill(this.#faults, failureNotice(error, button(t('Try again'), () => this.check())));
+      if (!error.problems?.length) fill(this.#faults, failureNotice(error, button(t('Try again'), () => this.#check())));
       if (this.#odds.querySelector('.skeleton')) fill(this.#odds, h('p.inset.muted', t('Shown once the problems are mended.')));
       return null;
     }
@@ -128,41 +131,16 @@ class Editor {
     fill(this.#faults, problems.length > 0 && card(title, {}, h('ul.faults', problems.slice(0, mostProblemsListed).map((problem) =>
       h('li', h('button', { type: 'button', onclick: () => this.#goTo(problem) },
         h('code', this.#source && problem.line ? t('Line {number}', { number: problem.line }) : problem.path), problemText(problem)))))));
-    if (this.#source) this.#source.mark(problems);
-    else this.#markFields();
-  }
-
-  /** The field at a path, or else the nearest part of the form that holds it. */
-  #placeOf(path) {
-    for (let at = path; at; at = at.slice(0, Math.max(at.lastIndexOf('.'), at.lastIndexOf('['), 0))) {
-      const place = this.#body.querySelector(`[data-path="${CSS.escape(at)}"]`);
-      if (place) return place;
-      if (at.endsWith(']') && !at.includes('.')) break; // an item on another page
-    }
-    return null;
-  }
-
-  #markFields() {
-    this.#body.querySelectorAll('.problem').forEach((note) => (note.textContent = ''));
-    this.#body.querySelectorAll('[aria-invalid]').forEach((control) => (control.ariaInvalid = null));
-    for (const problem of this.#problems) {
-      const place = this.#placeOf(problem.path);
-      if (!place) continue;
-      place.querySelector(':scope > .problem').append(`${problemText(problem)}\n`);
-      place.querySelector(':scope > :is(input, select, textarea)')?.setAttribute('aria-invalid', true);
-      place.closest('details')?.setAttribute('open', '');
-    }
+    (this.#source ?? this.#form).mark(problems);
   }
 
   #goTo(problem) {
-    if (this.#source) return this.#source.reveal(problem.line ?? 1);
-    this.#form.reveal(problem.path);
-    return this.#placeOf(problem.path)?.querySelector('input, select, textarea')?.focus();
+    (this.#source ?? this.#form).reveal(problem);
   }
 
   /** Gives the checked strategy, or takes the operator to its first problem. */
   async #sound() {
-    const strategy = await this.check();
+    const strategy = await this.#check();
     if (!strategy && this.#problems.length > 0) this.#goTo(this.#problems[0]);
     return strategy;
   }
@@ -224,19 +202,15 @@ class Editor {
 export async function newPage(visit) {
   const template = Object.hasOwn(templates, visit.subject) ? templates[visit.subject] : templates.wheel;
   const { strategies } = await get('v1/overview', { limit: 1 });
-  const editor = new Editor(visit, { id: (strategies[0]?.id ?? 0) + 1, ...structuredClone(template.strategy) }, null);
-  editor.check();
+  const editor = new Editor(visit, { id: (strategies[0]?.id ?? 0) + 1, ...structuredClone(template.strategy) });
   return [heading(t('New strategy'), template.title), editor.element];
 }
 
-export async function editPage(visit, { id, state }) {
+export async function editPage(visit, { id, state, version }) {
   if (state === 'closed') {
     return h('.card', empty('lock', t('This strategy is closed for good.'), t('Its rules can no longer change.'), linkButton(t('Download its file'), strategyPath(id, '/file'), '', { download: `${id}.yaml` })));
   }
-  const { body, etag } = await exchange('GET', strategyPath(id));
-  // Rows that were edited in SQL may have problems, which the editor is about to show.
-  const isAhead = await post(strategyPath(id, '/preview'), body).then(({ changes }) => changes.length > 0, () => true);
-  const editor = new Editor(visit, { ...body, state: undefined, version: undefined }, etag, isAhead);
-  editor.check();
-  return editor.element;
+  // A preview would also tell whether the rows are live, but it rehearses an assembly, which holds back draws.
+  const [{ body, etag }, live] = await Promise.all([exchange('GET', strategyPath(id)), version > 0 ? get(strategyPath(id, `/versions/${version}`)) : null]);
+  return new Editor(visit, { ...body, state: undefined, version: undefined }, etag, live).element;
 }

@@ -2,17 +2,22 @@
 // reads it as it reads a file, and its problems are shown at their paths.
 
 import { fill, h } from '../../shared/dom.js';
-import { ask } from '../dialogs.js';
 import { icon } from '../../shared/icons.js';
+import { ask } from '../dialogs.js';
 import { treeDiagram } from '../flowchart.js';
 import { sliced } from '../tables.js';
-import { t, titlesOf } from '../text.js';
+import { problemText, t, titlesOf } from '../text.js';
 import { button, card, field, iconButton, input, refill, searchBox, segmented, select } from '../ui.js';
 import { labels, rules } from './labels.js';
 import { newTree } from './templates.js';
 
-const zones = () => h('datalist', { id: 'zones' }, ['UTC', ...Intl.supportedValuesOf('timeZone')].map((zone) => h('option', { value: zone })));
 const numeric = { inputmode: 'decimal' };
+
+/** The fields of an award that are under More settings. */
+const folded = ['subtitle', 'value', 'tree', 'max_per_user', 'pity', 'release', 'sku', 'claim_within', 'codes'];
+
+/** A browser measures every option of a list, so a longer one gets its options only when it is reached for. */
+const mostOptionsAhead = 50;
 
 /** A part of the form that problems at or below path are shown in. */
 const group = (path, selector, ...content) => h(selector, { 'data-path': path }, content, h('small.problem'));
@@ -20,28 +25,28 @@ const group = (path, selector, ...content) => h(selector, { 'data-path': path },
 export class Form {
   #draft;
   #changed;
-  #drawn;
+  #givenIDs;
+  #problems = [];
   #expanded = new WeakSet();
   #search = '';
-  #highestID = 100;
   #general = h('.stack');
+  #zones = h('datalist', { id: 'zones' });
   #links = h('div');
   #awards = sliced(20, (rows) => this.#afterDrawing(rows.map((index) => this.#award(index))));
   #trees = sliced(5, (trees, start) => this.#afterDrawing(trees.map((tree, i) => this.#tree(tree, start + i))));
 
-  /** changed is told of each edit, and drawn of fields that have come into view. */
-  constructor(draft, isNew, changed, drawn) {
+  /** givenIDs are awards that may have been won. changed is told of each edit. */
+  constructor(draft, { isNew, givenIDs, changed }) {
     this.#draft = draft;
     this.#changed = changed;
-    this.#drawn = drawn;
+    this.#givenIDs = givenIDs;
     this.isNew = isNew;
     draft.limits ??= {};
     for (const list of ['awards', 'chain', 'trees']) draft[list] ??= [];
-    this.#noteIDs();
     this.rate = draft.awards.some((award) => award.chance) ? 'chance' : 'weight';
     const add = (text, action, id) => button([icon('plus'), text], action, 'small', { id });
     this.searchBox = searchBox(t('Find an award'), '', (text) => this.#find(text));
-    this.element = h('.stack', zones(), this.#general,
+    this.element = h('.stack', this.#zones, this.#general,
       card(t('Awards'), { detail: t('In the order that the wheel shows them.'), actions: add(t('Add an award'), () => this.#addAward(), 'add-award') },
         h('.toolbar', this.searchBox,
           segmented(t('Odds'), [['weight', t('Weights')], ['chance', t('Chances in %')]], this.rate, (rate) => this.#useRate(rate))),
@@ -53,8 +58,22 @@ export class Form {
     this.#draw();
   }
 
-  /** Brings the field at a path into the form, wherever its page is. */
-  reveal(path) {
+  /** Shows each problem at its field, now and whenever that comes into view. */
+  mark(problems) {
+    this.#problems = problems;
+    this.element.querySelectorAll('.problem').forEach((note) => (note.textContent = ''));
+    this.element.querySelectorAll('[aria-invalid]').forEach((control) => (control.ariaInvalid = null));
+    for (const problem of problems) {
+      const [, award, name] = problem.path?.match(/^(awards\[\d+\])\.(\w+)/) ?? [];
+      if (folded.includes(name)) this.#placeOf(award)?.querySelector('details').unfold();
+      const place = this.#placeOf(problem.path);
+      place?.querySelector(':scope > .problem').append(`${problemText(problem)}\n`);
+      place?.querySelector(':scope > :is(input, select, textarea)')?.setAttribute('aria-invalid', true);
+    }
+  }
+
+  /** Puts the focus in the field at a path, wherever its page is. */
+  reveal({ path = '' }) {
     const [, list, index] = path.match(/^(awards|trees)\[(\d+)\]/) ?? [];
     if (list === 'trees') this.#trees.reveal(Number(index));
     if (list === 'awards' && this.#draft.awards[index]) {
@@ -62,10 +81,21 @@ export class Form {
       this.#find((this.searchBox.lastChild.value = ''));
       this.#awards.reveal(Number(index));
     }
+    this.#placeOf(path)?.querySelector('input, select, textarea')?.focus();
+  }
+
+  /** The field at a path, or else the nearest part of the form that holds it. */
+  #placeOf(path) {
+    for (let at = path; at; at = at.slice(0, Math.max(at.lastIndexOf('.'), at.lastIndexOf('['), 0))) {
+      const place = this.element.querySelector(`[data-path="${CSS.escape(at)}"]`);
+      if (place) return place;
+      if (at.endsWith(']') && !at.includes('.')) break; // an item on another page
+    }
+    return null;
   }
 
   #afterDrawing(content) {
-    queueMicrotask(this.#drawn);
+    queueMicrotask(() => this.mark(this.#problems));
     return content;
   }
 
@@ -108,14 +138,16 @@ export class Form {
       /** choices is called again on focus, since other fields may have changed them. */
       choice(name, choices, options = {}) {
         const control = select([], {});
-        const offer = () => {
+        const offer = (most = Infinity) => {
           const current = String(object[name] ?? options.otherwise ?? '');
-          const offered = choices();
-          if (!offered.some(([value]) => String(value) === current)) offered.push([current, current]);
+          const isCurrent = ([value]) => String(value) === current;
+          const offered = choices().filter((each, i) => i < most || isCurrent(each));
+          if (!offered.some(isCurrent)) offered.push([current, current]);
           fill(control, [...select(offered).children]).value = current;
         };
-        control.addEventListener('focus', offer);
-        offer();
+        control.addEventListener('focus', () => offer());
+        control.addEventListener('pointerdown', () => offer(), { once: true }); // a phone may open its list before the focus comes
+        offer(mostOptionsAhead);
         return bound(name, control, options);
       },
     };
@@ -126,13 +158,14 @@ export class Form {
     const { text, choice } = this.#fieldsOf(draft, '');
     const limit = (name) => this.#fieldsOf(draft.limits, 'limits.').text(name, { props: { ...numeric, placeholder: t('No limit') } });
     const moment = { props: { placeholder: 'YYYY-MM-DD hh:mm' } };
+    const offerZones = () => fill(this.#zones, ['UTC', ...Intl.supportedValuesOf('timeZone')].map((zone) => h('option', { value: zone })));
     return [
       card(t('Basics'), {}, h('.fields',
         text('name', { wide: true }),
         text('id', { props: { ...numeric, readonly: !this.isNew } }),
         text('starts_at', { ...moment, hint: t('Empty starts at once.') }),
         text('ends_at', { ...moment, hint: t('Empty never ends.') }),
-        text('timezone', { props: { list: 'zones', placeholder: 'UTC' }, hint: t('Days and months begin in it.') }),
+        text('timezone', { props: { list: 'zones', placeholder: 'UTC', onfocus: offerZones }, hint: t('Days and months begin in it.') }),
         choice('fallback_award', () => [['', t('No win')], ...draft.awards.map(({ id, title }) => [id, `${id} · ${title ?? ''}`])], { hint: t('When a prize is locked or sold out.') }),
         text('budget', { props: { ...numeric, placeholder: t('No limit') }, hint: t('The most paid out in amounts.') }),
         text('webhook', { props: { placeholder: 'https://', inputmode: 'url' }, hint: t('Is told of each win.') }))),
@@ -168,43 +201,49 @@ export class Form {
     return true;
   }
 
-  /** An id keeps its wins and its stock, so a new award never takes that of one just removed. */
-  #noteIDs() {
-    this.#highestID = Math.max(this.#highestID, ...this.#draft.awards.map(({ id }) => Number(id) || 0));
-  }
-
   #addAward() {
     const { awards } = this.#draft;
-    this.#noteIDs();
-    this.#restructure(() => awards.push({ id: this.#highestID + 1, [this.rate]: this.rate === 'chance' ? '1%' : 1 }));
-    this.reveal(`awards[${awards.length - 1}]`);
-    this.element.querySelector(`[data-path="awards[${awards.length - 1}].title"] input`).focus();
+    // An id keeps its wins and its stock, so a new award never takes that of one just removed.
+    const highest = Math.max(100, ...this.#givenIDs, ...awards.map(({ id }) => Number(id) || 0));
+    this.#restructure(() => awards.push({ id: highest + 1, [this.rate]: this.rate === 'chance' ? '1%' : 1 }));
+    this.reveal({ path: `awards[${awards.length - 1}].title` });
   }
 
   #award(index) {
-    const { awards, trees } = this.#draft;
+    const { awards } = this.#draft;
     const award = awards[index];
-    const { text, choice } = this.#fieldsOf(award, `awards[${index}].`);
+    const fields = this.#fieldsOf(award, `awards[${index}].`);
+    const { text } = fields;
     const name = award.title || t('Award {id}', { id: award.id });
-    const extras = ['subtitle', 'value', 'tree', 'max_per_user', 'pity', 'release', 'sku', 'claim_within', 'codes'].filter((extra) => award[extra]);
-    const more = h('details', { open: this.#expanded.has(award), ontoggle: () => this.#expanded[more.open ? 'add' : 'delete'](award) },
-      h('summary', t('More settings'), extras.map((extra) => h('span.badge', labels[extra]))),
-      h('.fields',
+    return group(`awards[${index}]`, '.item', h('.award', { role: 'group', 'aria-label': name },
+      text('id', { props: numeric }),
+      text('title'),
+      text(this.rate, { props: this.rate === 'chance' ? { placeholder: '0.5%' } : numeric }),
+      text('stock', { props: { ...numeric, placeholder: t('Unlimited') } }),
+      h('.tools', this.#tools(awards, index, name))), this.#moreSettings(award, fields));
+  }
+
+  /** They are most of the form's fields, so they are made only when unfolded. */
+  #moreSettings(award, { text, choice }) {
+    const more = h('details', { ontoggle: () => (more.open ? more.unfold() : this.#expanded.delete(award)) },
+      h('summary', t('More settings'), folded.map((name) => Boolean(award[name]) && h('span.badge', labels[name]))));
+    more.unfold = () => {
+      more.open = true;
+      this.#expanded.add(award);
+      if (more.querySelector('.fields')) return;
+      more.append(h('.fields',
         text('subtitle'),
         text('value', { hint: t('Text, or a range such as 1,100.') }),
-        choice('tree', () => [['', t('None')], ...trees.map(({ id }) => [id, id])]),
+        choice('tree', () => [['', t('None')], ...this.#draft.trees.map(({ id }) => [id, id])]),
         text('max_per_user', { props: { ...numeric, placeholder: t('No limit') } }),
         text('pity', { props: numeric, hint: t('Given by this draw at the latest.') }),
         choice('release', () => [['', t('All at the start')], ['even', t('Evenly over the dates')], ['random', t('At random moments')]]),
         text('sku', { hint: t('Takes its stock from the inventory.') }),
         text('claim_within', { props: { placeholder: '72h' }, hint: t('Unclaimed wins go back on sale.') }),
         choice('codes', () => [['', t('None')], ['true', t('One for each winner')]])));
-    return group(`awards[${index}]`, '.item', h('.award', { role: 'group', 'aria-label': name },
-      text('id', { props: numeric }),
-      text('title'),
-      text(this.rate, { props: this.rate === 'chance' ? { placeholder: '0.5%' } : numeric }),
-      text('stock', { props: { ...numeric, placeholder: t('Unlimited') } }),
-      h('.tools', this.#tools(awards, index, name))), more);
+    };
+    if (this.#expanded.has(award)) more.unfold();
+    return more;
   }
 
   #ruleChoice(choice, names, otherwise) {

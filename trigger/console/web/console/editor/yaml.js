@@ -27,7 +27,7 @@ export class Source {
     fill(this.#marks, problems.map(({ line }) => line > 0 && h('i', { style: { '--row': line - 1 } })));
   }
 
-  reveal(line) {
+  reveal({ line = 1 }) {
     const lines = this.area.value.split('\n');
     const start = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);
     this.area.focus();
