@@ -53,3 +53,9 @@ export async function exchange(method, path, options = {}) {
 export const call = async (method, path, options) => (await exchange(method, path, options)).body;
 export const get = (path, query) => call('GET', path, { query });
 export const post = (path, body, query) => call('POST', path, { body, query });
+
+/** A loader for paged: the list called name, in the answers of a route. filter is asked at each load. */
+export const pagesOf = (path, name, filter = () => {}) => async (cursor) => {
+  const page = await get(path, { cursor, limit: 25, ...filter() });
+  return [page[name] ?? [], page.next_cursor];
+};

@@ -38,4 +38,9 @@ export const percent = (chance) => (chance > 0.9999 ? fineShare : share).format(
 
 export const awardName = (id, titles) => (id ? titles.get(Number(id)) ?? t('Award {id}', { id }) : t('No win'));
 
+/** For a row of odds. */
+export const outcomeOf = (row) => (row.award_id === null ? t('No win') : row.title);
+
+export const prizeOf = (draw) => (draw.award_id === null ? t('No win') : draw.amount ? `${draw.award_title} · ${number(draw.amount)}` : draw.award_title);
+
 export const titlesOf = (awards) => new Map(awards.map((award) => [Number(award.award_id ?? award.id), award.title]));

@@ -3,7 +3,7 @@ import { exchange, Failure, get, strategyPath } from '../api.js';
 import { columns, gauge, legend } from '../charts.js';
 import { ask } from '../dialogs.js';
 import { sliced, table } from '../tables.js';
-import { about, awardName, locale, number, percent, t, titlesOf, when } from '../text.js';
+import { about, awardName, locale, number, outcomeOf, percent, t, titlesOf, when } from '../text.js';
 import { badge, button, card, countInput, empty, field, linkButton, muted, notice, segmented, stacked, stats, watched } from '../ui.js';
 import { describeWarning, stockLeft } from './glance.js';
 import { notPublished } from './strategy.js';
@@ -80,7 +80,7 @@ const verdicts = {
 function observedRows(rows, draws) {
   const most = Math.max(1, ...rows.flatMap((row) => [row.observed, row.expected]));
   return table([
-    [t('Outcome'), (row) => stacked(row.award_id === null ? t('No win') : row.title, row.diverted > 0 && t('{count} locked, capped or sold out', { count: number(row.diverted) })), 'lead'],
+    [t('Outcome'), (row) => stacked(outcomeOf(row), row.diverted > 0 && t('{count} locked, capped or sold out', { count: number(row.diverted) })), 'lead'],
     [t('Picks'), (row) => gauge({ value: row.observed / most, mark: row.expected / most }), 'bar'],
     [t('Observed'), (row) => stacked(percent(row.observed / draws), number(row.observed)), 'number'],
     [t('Expected'), (row) => stacked(percent(row.expected / draws), about(row.expected)), 'number'],

@@ -1,5 +1,5 @@
 import { h } from '../../shared/dom.js';
-import { call, get, post } from '../api.js';
+import { call, pagesOf, post } from '../api.js';
 import { ask } from '../dialogs.js';
 import { paged, table } from '../tables.js';
 import { number, t, when } from '../text.js';
@@ -36,10 +36,8 @@ export async function deadLettersPage(visit) {
       button(t('Replay'), () => post(`v1/dead-letters/${letter.id}/replay`).then(() => replayed(1)), 'small replay'),
       button(t('Discard'), () => discard(letter), 'small risky'))],
   ];
-  const list = await paged(async (cursor) => {
-    const page = await get('v1/dead-letters', { cursor, limit: 25, kind: visit.query.kind });
-    return [page.dead_letters, page.next_cursor];
-  }, (rows) => table(columns, rows), () => empty('check', t('No dead letters'), t('Nothing has been given up on.')));
+  const list = await paged(pagesOf('v1/dead-letters', 'dead_letters', () => ({ kind: visit.query.kind })),
+    (rows) => table(columns, rows), () => empty('check', t('No dead letters'), t('Nothing has been given up on.')));
   const filter = (kind) => {
     visit.remember({ kind });
     return list.restart();

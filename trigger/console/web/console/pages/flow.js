@@ -1,14 +1,13 @@
 // The rules as diagrams, and the way that any one draw went through them.
 
 import { h, newID } from '../../shared/dom.js';
-import { get, post, strategyPath } from '../api.js';
+import { get, pagesOf, post, strategyPath } from '../api.js';
 import { ask } from '../dialogs.js';
 import { chainDiagram, treeDiagram } from '../flowchart.js';
 import { oddsTable } from '../odds.js';
 import { paged, sliced, table } from '../tables.js';
-import { language, number, t, titlesOf, when } from '../text.js';
+import { language, number, prizeOf, t, titlesOf, when } from '../text.js';
 import { button, card, countInput, empty, field, form, input, later, muted, notice, submitButton, toast } from '../ui.js';
-import { prizeOf } from './prize.js';
 import { notPublished } from './strategy.js';
 
 const address = (id, query) => `#/strategies/${id}/flow?${new URLSearchParams(query)}`;
@@ -55,10 +54,8 @@ async function player(visit, id, user, shownDraw) {
   ];
   const [seat, history] = await Promise.all([
     get(strategyPath(id, '/awards'), { user_id: user }),
-    paged(async (cursor) => {
-      const page = await get(strategyPath(id, '/draws'), { user_id: user, order: 'desc', cursor, limit: 6 });
-      return [page.draws, page.next_cursor];
-    }, (rows) => table(columns, rows, 'history'), () => empty('search', t('This player has not drawn'), t('Ids are compared exactly, capitals included.'))),
+    paged(pagesOf(strategyPath(id, '/draws'), 'draws', () => ({ user_id: user, order: 'desc', limit: 6 })),
+      (rows) => table(columns, rows, 'history'), () => empty('search', t('This player has not drawn'), t('Ids are compared exactly, capitals included.'))),
   ]);
   const showOdds = () => ask({
     title: t('Odds of the next draw'),

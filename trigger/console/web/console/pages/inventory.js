@@ -1,6 +1,6 @@
 import { h, newID } from '../../shared/dom.js';
 import { icon } from '../../shared/icons.js';
-import { get, post } from '../api.js';
+import { get, pagesOf, post } from '../api.js';
 import { ask } from '../dialogs.js';
 import { paged, table } from '../tables.js';
 import { number, t, when } from '../text.js';
@@ -34,12 +34,10 @@ const receiveButton = (visit, sku) => button([icon('plus'), t('Receive stock')],
 
 export async function inventoryPage(visit) {
   const columns = [['SKU', ({ sku }) => skuLink(sku), 'lead'], ...Object.entries(balances).map(([name, title]) => [title, (row) => number(row[name]), 'number'])];
-  const list = await paged(async (cursor) => {
-    const page = await get('v1/skus', { cursor, limit: 25, prefix: visit.query.prefix });
-    return [page.skus ?? [], page.next_cursor];
-  }, (rows) => table(columns, rows), () => (visit.query.prefix
-    ? empty('search', t('No SKU starts with that'), t('Ids are compared exactly, capitals included.'))
-    : empty('box', t('No inventory yet'), t('Receive stock under a SKU, then name that SKU in an award.'))));
+  const list = await paged(pagesOf('v1/skus', 'skus', () => ({ prefix: visit.query.prefix })),
+    (rows) => table(columns, rows), () => (visit.query.prefix
+      ? empty('search', t('No SKU starts with that'), t('Ids are compared exactly, capitals included.'))
+      : empty('box', t('No inventory yet'), t('Receive stock under a SKU, then name that SKU in an award.'))));
   const search = (prefix) => {
     visit.remember({ prefix });
     list.restart().catch(toastFailure);
@@ -64,10 +62,10 @@ export async function skuPage(visit) {
     [t('By'), (line) => h('code', line.actor)],
     [t('Time'), (line) => when(line.created_at), 'tight'],
   ];
-  const [balance, ledger] = await Promise.all([get(skuPath(sku)), paged(async (cursor) => {
-    const page = await get(skuPath(sku, '/ledger'), { cursor, limit: 25, order: 'desc' });
-    return [page.lines, page.next_cursor];
-  }, (rows) => table(columns, rows), () => null)]);
+  const [balance, ledger] = await Promise.all([
+    get(skuPath(sku)),
+    paged(pagesOf(skuPath(sku, '/ledger'), 'lines', () => ({ order: 'desc' })), (rows) => table(columns, rows), () => null),
+  ]);
   return [
     heading(sku, h('a', { href: '#/inventory' }, t('Inventory')), button(t('Write off'), () => adjust(visit, 'damages', sku), 'risky'), receiveButton(visit, sku)),
     stats(...Object.entries(balances).map(([name, title]) => [title, number(balance[name])])),

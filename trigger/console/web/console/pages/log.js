@@ -1,14 +1,19 @@
 import { h } from '../../shared/dom.js';
-import { get } from '../api.js';
+import { pagesOf } from '../api.js';
 import { paged, table } from '../tables.js';
 import { number, t, when } from '../text.js';
 import { badge, countInput, empty, field, form, heading, nothing, submitButton } from '../ui.js';
 
 const actions = {
-  save: t('Saved'), assemble: t('Published'), rollback: t('Rolled back'), pause: t('Paused'), resume: t('Resumed'), close: t('Closed'),
+  save: t('Saved'), assemble: t('Published'), pause: t('Paused'), resume: t('Resumed'), close: t('Closed'),
   deliver: t('Delivered'), void: t('Voided'), 'import codes': t('Imported codes'), 'rotate webhook secret': t('Replaced the signing secret'),
   'retry webhook': t('Retried the webhook'), 'replay dead letters': t('Replayed dead letters'), 'discard dead letter': t('Discarded a dead letter'),
 };
+
+function actionName(action) {
+  const [, version] = action.match(/^rollback to version (\d+)$/) ?? [];
+  return version ? t('Rolled back to version {number}', { number: version }) : actions[action] ?? action;
+}
 
 const lines = (changes) => h('ul.lines', changes.map((line) => h('li', line)));
 
@@ -21,7 +26,7 @@ function details({ changes }) {
 }
 
 const columns = [
-  [t('Action'), (entry) => badge(actions[entry.action] ?? entry.action, entry.action === 'assemble' ? 'info' : ''), 'lead'],
+  [t('Action'), (entry) => badge(actionName(entry.action), entry.action === 'assemble' ? 'info' : ''), 'lead'],
   [t('Time'), (entry) => when(entry.at), 'tight'],
   [t('Strategy'), (entry) => (entry.strategy_id ? h('a', { href: `#/strategies/${entry.strategy_id}` }, `#${entry.strategy_id}`) : nothing())],
   [t('By'), (entry) => h('code', entry.actor), 'tight'],
@@ -29,10 +34,8 @@ const columns = [
 ];
 
 export async function logPage(visit) {
-  const list = await paged(async (cursor) => {
-    const page = await get('v1/admin-log', { cursor, limit: 25, strategy_id: visit.query.strategy });
-    return [page.entries, page.next_cursor];
-  }, (rows) => table(columns, rows), () => empty('list', t('Nothing has been logged'), t('Every change that an admin makes is listed here.')));
+  const list = await paged(pagesOf('v1/admin-log', 'entries', () => ({ strategy_id: visit.query.strategy })),
+    (rows) => table(columns, rows), () => empty('list', t('Nothing has been logged'), t('Every change that an admin makes is listed here.')));
   const filter = ({ strategy }) => {
     visit.remember({ strategy: strategy.trim() });
     return list.restart();

@@ -1,6 +1,6 @@
 import { h } from '../../shared/dom.js';
 import { icon } from '../../shared/icons.js';
-import { get } from '../api.js';
+import { get, pagesOf } from '../api.js';
 import { sparkline } from '../charts.js';
 import { templates } from '../editor/templates.js';
 import { paged, table } from '../tables.js';
@@ -20,12 +20,10 @@ const columns = [
 export async function overviewPage(visit) {
   const create = () => linkButton([icon('plus'), t('New strategy')], '#/new', 'primary');
   const letters = get('v1/dead-letters', { limit: 1 });
-  const listing = paged(async (cursor) => {
-    const page = await get('v1/overview', { cursor, limit: 25, search: visit.query.search, state: visit.query.state });
-    return [page.strategies, page.next_cursor];
-  }, (rows) => table(columns, rows), () => (visit.query.search || visit.query.state
-    ? empty('search', t('No strategy matches'), t('Try another name, id or state.'))
-    : empty('wheel', t('No strategies yet'), t('Start from a template and publish it in a minute.'), create())));
+  const listing = paged(pagesOf('v1/overview', 'strategies', () => ({ search: visit.query.search, state: visit.query.state })),
+    (rows) => table(columns, rows), () => (visit.query.search || visit.query.state
+      ? empty('search', t('No strategy matches'), t('Try another name, id or state.'))
+      : empty('wheel', t('No strategies yet'), t('Start from a template and publish it in a minute.'), create())));
   const [list, { dead_letters: waiting }] = await Promise.all([listing, letters]);
   const filter = (change) => {
     visit.remember(change);

@@ -1,5 +1,5 @@
 import { h } from '../../shared/dom.js';
-import { call, exchange, get, strategyPath } from '../api.js';
+import { call, exchange, get, pagesOf, strategyPath } from '../api.js';
 import { changesTable } from '../changes.js';
 import { ask } from '../dialogs.js';
 import { paged, table } from '../tables.js';
@@ -37,9 +37,6 @@ export async function versionsPage(visit, { id, version: live, state }) {
       version > 1 && button(t('Changes'), () => ask({ title: t('What version {number} changed', { number: version }), content: difference(version - 1, version), wide: true }), 'small'),
       version !== live && state !== 'closed' && button(t('Roll back'), () => rollBack(version), 'small roll-back'))],
   ];
-  const list = await paged(async (cursor) => {
-    const page = await get(strategyPath(id, '/versions'), { cursor, limit: 25 });
-    return [page.versions, page.next_cursor];
-  }, (rows) => table(columns, rows));
+  const list = await paged(pagesOf(strategyPath(id, '/versions'), 'versions'), (rows) => table(columns, rows));
   return card(t('Versions'), { detail: t('Each publication is kept, and each draw names the version that decided it.'), actions: linkButton(t('Admin log'), `#/log?strategy=${id}`) }, list);
 }

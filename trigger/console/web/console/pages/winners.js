@@ -1,11 +1,10 @@
 import { h } from '../../shared/dom.js';
 import { icon } from '../../shared/icons.js';
-import { get, post, strategyPath, withQuery } from '../api.js';
+import { get, pagesOf, post, strategyPath, withQuery } from '../api.js';
 import { ask } from '../dialogs.js';
 import { paged, table } from '../tables.js';
-import { t, when } from '../text.js';
+import { prizeOf, t, when } from '../text.js';
 import { badge, button, card, empty, field, form, input, later, linkButton, select, stacked, submitButton, toast, watched } from '../ui.js';
-import { prizeOf } from './prize.js';
 import { notPublished } from './strategy.js';
 
 const stages = {
@@ -83,14 +82,12 @@ export async function winnersPage(visit, { id, version }, frame) {
   ];
 
   // Both routes bound their work, so a page before the last may be short.
+  const allWins = pagesOf(strategyPath(id, '/wins'), 'wins', () => ({ award_id: query.award, state: query.state }));
+  const ownDraws = pagesOf(strategyPath(id, '/draws'), 'draws', () => ({ award_id: query.award, user_id: query.user, order: 'desc' }));
   async function load(cursor) {
-    const common = { cursor, limit: 25, award_id: query.award };
-    if (!query.user) {
-      const page = await get(strategyPath(id, '/wins'), { ...common, state: query.state });
-      return [page.wins ?? [], page.next_cursor];
-    }
-    const page = await get(strategyPath(id, '/draws'), { ...common, user_id: query.user, order: 'desc' });
-    return [page.draws.filter((draw) => draw.state && (!query.state || [draw.state, stageOf(draw)].includes(query.state))), page.next_cursor];
+    if (!query.user) return allWins(cursor);
+    const [draws, next] = await ownDraws(cursor);
+    return [draws.filter((draw) => draw.state && (!query.state || [draw.state, stageOf(draw)].includes(query.state))), next];
   }
   const webhook = watched((status) => status.state !== 'none' && webhookCard(id, status, showWebhook), '.stack');
   async function showWebhook() {

@@ -198,7 +198,7 @@ export default {
   'Order id': '订单号',
   'Saved': '保存',
   'Published': '发布',
-  'Rolled back': '回滚',
+  'Rolled back to version {number}': '回滚到第 {number} 版',
   'Resumed': '已恢复',
   'Delivered': '已发放',
   'Voided': '已作废',
