@@ -44,6 +44,7 @@ type WheelAward struct {
 	DrawsToUnlock int64  `json:"draws_to_unlock" doc:"Draws to complete before the lock opens. 0 when only a condition holds it."`
 	Capped        bool   `json:"capped,omitempty" doc:"The player has won it as often as allowed."`
 	PityWithin    int64  `json:"pity_within,omitempty" doc:"Pity gives it by this draw, counting the next as 1."`
+	Hidden        bool   `json:"hidden,omitempty" doc:"The disclosure does not list it, so a wheel should not show it. A player token is not given such an award."`
 }
 
 // GrantRequest gives a player more draws.
@@ -79,7 +80,9 @@ func (a *API) seatFor(who *caller, in *SeatQuery) (raffle.Seat, error) {
 	return a.engine.Seat(raffle.PlayerKey{Strategy: in.ID, User: in.UserID}, who.player.Attributes)
 }
 
-func wheelOf(seat raffle.Seat) Wheel {
+// wheelOf hides the awards that the disclosure leaves out: they would promise a
+// prize that cannot be won, and could show that there is a blacklist.
+func wheelOf(seat raffle.Seat, forToken bool) Wheel {
 	plan := seat.Plan
 	wheel := Wheel{
 		StrategyID: plan.Strategy.ID, Name: plan.Strategy.Name, State: seat.State, Version: seat.Version, StartsAt: plan.StartsAt, EndsAt: plan.EndsAt,
@@ -92,11 +95,16 @@ func wheelOf(seat raffle.Seat) Wheel {
 	if seat.Refusal != nil {
 		wheel.Refusal = seat.Refusal.Code
 	}
+	payouts := plan.Payouts()
 	for _, prize := range plan.Prizes {
+		hidden := payouts[prize] == nil
+		if hidden && forToken {
+			continue
+		}
 		standing := plan.Standing(seat.Turn, prize)
 		wheel.Awards = append(wheel.Awards, WheelAward{
 			AwardID: prize.ID, Title: prize.Title, Subtitle: prize.Subtitle, Position: prize.Position,
-			Locked: standing.Locked, DrawsToUnlock: standing.DrawsToGo, Capped: standing.Capped, PityWithin: standing.PityWithin,
+			Locked: standing.Locked, DrawsToUnlock: standing.DrawsToGo, Capped: standing.Capped, PityWithin: standing.PityWithin, Hidden: hidden,
 		})
 	}
 	return wheel
@@ -110,11 +118,12 @@ type grantInput struct {
 func (a *API) serveWheel() {
 	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/awards", "getWheel", "What a wheel shows: awards, locks and draws left"},
 		func(ctx context.Context, in *SeatQuery) (*reply[Wheel], error) {
-			seat, err := a.seatFor(callerOf(ctx), in)
+			who := callerOf(ctx)
+			seat, err := a.seatFor(who, in)
 			if err != nil {
 				return nil, err
 			}
-			return replyWith(wheelOf(seat), nil)
+			return replyWith(wheelOf(seat, who.player != nil), nil)
 		})
 	handle(a, route{admin, http.MethodPost, "/v1/strategies/{id}/grants", "grantDraws", "Give a player draws beyond the free ones"},
 		func(ctx context.Context, in *grantInput) (*reply[GrantRequest], error) {
