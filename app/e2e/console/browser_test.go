@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strconv"
@@ -83,10 +86,28 @@ func newTab(t *testing.T) *tab {
 	return b
 }
 
-// signedIn is a tab in the console of an instance.
-func signedIn(t *testing.T, i *servertest.Instance) *tab {
+// lossyProxy gives the address of a way to an instance on which some requests
+// are carried out and their answers lost.
+func lossyProxy(t *testing.T, i *servertest.Instance, loses func(*http.Request) bool) string {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !loses(r) {
+			i.Handler().ServeHTTP(w, r)
+			return
+		}
+		i.Handler().ServeHTTP(httptest.NewRecorder(), r)
+		// The answer is begun, since the browser would itself resend a request that got none.
+		_, _ = io.WriteString(w, "{")
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
+	}))
+	t.Cleanup(proxy.Close)
+	return proxy.URL
+}
+
+// signedIn is a tab in the console at an address.
+func signedIn(t *testing.T, address string) *tab {
 	b := newTab(t)
-	b.do(chromedp.Navigate(i.URL))
+	b.do(chromedp.Navigate(address))
 	b.fill("[name=key]", throwaway.AdminKey+kb.Enter)
 	b.await(chromium.PageShown)
 	return b

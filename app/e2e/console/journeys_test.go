@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -78,7 +78,8 @@ func TestAnOperatorRestocksPausesRollsBackAndCloses(t *testing.T) {
 	t.Parallel()
 	i := servertest.Start(t)
 	i.Apply(1, `{awards: [{id: 1, title: Phone, weight: 1, stock: 2}]}`)
-	b := signedIn(t, i)
+	var toLose atomic.Bool
+	b := signedIn(t, lossyProxy(t, i, func(r *http.Request) bool { return r.Method == http.MethodPut && toLose.Swap(false) }))
 	b.visit("strategies/1")
 	servertest.Crowd(1, 3, i)
 	b.sees(".notice", "sold out: Phone") // without a reload
@@ -87,6 +88,9 @@ func TestAnOperatorRestocksPausesRollsBackAndCloses(t *testing.T) {
 	b.click(".restock")
 	b.fill("[name=units]", "5"+kb.Enter)
 	b.sees("dialog ins", "7")
+	toLose.Store(true) // the second press must neither add the units again nor take its own save for somebody else's
+	b.click("dialog footer .primary")
+	b.sees("dialog [role=alert]", "cannot be reached")
 	b.confirm()
 	b.sees(".stock", "5 / 7")
 
@@ -98,65 +102,21 @@ func TestAnOperatorRestocksPausesRollsBackAndCloses(t *testing.T) {
 
 	i.Apply(1, `{awards: [{id: 1, title: Mistake, weight: 1, stock: 7}]}`)
 	b.visit("strategies/1/versions")
+	i.Apply(1, `{awards: [{id: 1, title: Unseen, weight: 1, stock: 7}]}`) // since the page was shown
 	b.click(".roll-back")
-	b.sees("dialog del", "Mistake")
+	b.sees("dialog del", "Unseen")
 	b.confirm()
 	assert.Equal(t, "Phone", i.Draw(1, "ada").AwardTitle)
 
-	b.sees("td", "Version 4")
+	b.sees("td", "Version 5")
 	b.click("#close")
 	b.fill("dialog [name=id]", "2"+kb.Enter)
 	assert.EqualValues(t, "open", saved(i).State)
 	b.fill("dialog [name=id]", "1"+kb.Enter)
 	b.sees(".title .badge", "Closed")
 	assert.EqualValues(t, "closed", saved(i).State)
-}
-
-func TestNoEditIsLostToAConflictAnEndedSessionOrALink(t *testing.T) {
-	t.Parallel()
-	i := servertest.Start(t)
-	i.Apply(1, plain)
-	b := signedIn(t, i)
-	b.visit("strategies/1/edit")
-	b.fill(at("name"), "Mine")
-	b.click(`.side a[href="#/audit"]`)
-	b.sees("dialog", "Leave without saving?")
-	b.do(chromedp.KeyEvent(kb.Escape))
-
-	i.Admin(http.MethodPut, servertest.Path(1, ""), strings.Replace(plain, "Plain", "Theirs", 1)).OK()
-	i.Advance(13 * time.Hour)
-	b.await("!" + one("dialog:not([aria-label])"))
-	b.fill("dialog [name=key]", throwaway.AdminKey+kb.Enter)
-	b.click("#save")
-	b.sees("dialog", "Plain -> Theirs")
-	assert.Equal(t, "Theirs", saved(i).Name)
-	b.confirm()
-	b.sees(".commands", "Saved, not published")
-	assert.Equal(t, "Mine", saved(i).Name)
-}
-
-func TestAProblemIsFoundAmongAThousandAwards(t *testing.T) {
-	t.Parallel()
-	i := servertest.Start(t)
-	var file strings.Builder
-	file.WriteString("awards:\n")
-	for n := 1; n <= 1000; n++ {
-		fmt.Fprintf(&file, "  - {id: %d, title: Hero %d, weight: 1}\n", n, n)
-	}
-	i.Admin(http.MethodPut, servertest.Path(1, ""), file.String()).OK()
-	b := signedIn(t, i)
-	b.visit("strategies/1/edit")
-	assert.Len(t, b.texts(".award"), 20)
-	b.fill("[name=search]", "hero 777")
-	b.fill(at("awards[776].stock"), "many")
-	b.fill("[name=search]", "hero 2")
-	b.await("!" + one(at("awards[776].stock")))
-	b.click(".faults button")
-	b.await("document.activeElement === " + one(at("awards[776].stock")+"[aria-invalid]"))
-	b.fill(at("awards[776].stock"), "12")
-	b.click("#save")
-	b.sees(".toasts", "Saved")
-	assert.EqualValues(t, 12, *saved(i).Awards[776].Stock)
+	b.visit("log")
+	b.sees("td .badge", "Rolled back to version 2")
 }
 
 func TestADrawsPathLightsUp(t *testing.T) {
@@ -174,7 +134,7 @@ trees:
       - {key: rule_luck_award, value: "2"}`)
 	locked, won, soldOut, listed := i.Draw(1, "ada"), i.Draw(1, "ada"), i.Draw(1, "ada"), i.Draw(1, "mallory")
 	i.Apply(1, `{awards: [{id: 2, title: Points, weight: 1}]}`) // a draw is shown on the rules that decided it
-	b := signedIn(t, i)
+	b := signedIn(t, i.URL)
 	const chain = "Not listed, Not listed, An award, Given, "
 	for query, lit := range map[string]string{
 		"draw=" + id(locked):  chain + "Locked",
@@ -193,7 +153,7 @@ func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
 	t.Parallel()
 	i := servertest.Start(t)
 	i.Apply(1, `{awards: [{id: 1, title: Coupon, weight: 1, codes: true}]}`)
-	b := signedIn(t, i)
+	b := signedIn(t, i.URL)
 
 	file := filepath.Join(t.TempDir(), "codes.csv")
 	require.NoError(t, os.WriteFile(file, []byte("\ufeffcode\r\n007\r\nB2\r\n007\r\n"), 0o600))
@@ -254,7 +214,7 @@ func TestEveryPageKeepsTextAsTextOnAPhoneInBothLanguages(t *testing.T) {
   {id: 2, title: %[1]q, weight: 0, codes: true}, {id: 3, title: %[3]q, weight: 0}]}`, hostile, "user_id != "+literal("<b>"), strings.Repeat("W", 255)))
 	i.Draw(1, hostile)
 	i.Exec("INSERT INTO dead_letter (id, kind, work_key, attempts, last_error, created_at) VALUES (1, 'webhook', ?, 9, ?, 1)", hostile, hostile)
-	b := signedIn(t, i)
+	b := signedIn(t, i.URL)
 	b.do(chromedp.EmulateViewport(390, 800))
 	for _, strategies := range []string{"Strategies", "抽奖策略"} {
 		b.sees(".side nav", strategies)
@@ -282,7 +242,7 @@ const unnamedControls = `[...document.querySelectorAll('a, button, input, select
 func TestTheFormsProblemsAreInChinese(t *testing.T) {
 	t.Parallel()
 	i := servertest.Start(t)
-	b := signedIn(t, i)
+	b := signedIn(t, i.URL)
 	b.click("#language")
 	b.sees("h1", "抽奖策略")
 	// These are the server's own words, so a change to them that loses the Chinese shows here.

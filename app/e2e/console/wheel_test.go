@@ -78,16 +78,36 @@ func TestANewcomerSpinsFromTheDemosLinks(t *testing.T) {
 	b.sees("td", "Spring wheel")
 }
 
-// certain is a strategy of some awards in which only one can be won. With 0 it is no win.
+// certain is a strategy of some awards whose gate sends everybody to one of them. With 0 it is no win.
 func certain(awards, winner int) string {
-	file := fmt.Sprintf("name: %q\nlimits: {day: 100}\nawards:\n", hostile)
+	file := fmt.Sprintf("name: %q\nlimits: {day: 100}\nchain: [{rule: rule_expr, value: player.draws < 0}]\nawards:\n", hostile)
 	for n := 1; n <= awards; n++ {
-		file += fmt.Sprintf("  - {id: %d, title: %q, weight: %d}\n", n, fmt.Sprint(hostile, " 一等奖 ", n), map[bool]int{true: 1}[n == winner])
+		file += fmt.Sprintf("  - {id: %d, title: %q, weight: 1}\n", n, fmt.Sprint(hostile, " 一等奖 ", n))
 	}
-	if winner == 0 {
-		file += "  - {id: 99, title: Sold out, weight: 1, stock: 0}\n"
+	if winner > 0 {
+		file += fmt.Sprintln("fallback_award:", winner)
 	}
 	return file
+}
+
+func TestAWheelShowsOnlyWhatTheDisclosureLists(t *testing.T) {
+	t.Parallel()
+	i, b := servertest.Start(t, forBrowsers), newTab(t)
+	i.Apply(1, `{limits: {day: 5}, fallback_award: 4, chain: [{rule: rule_blacklist, value: "1:mallory"}], awards: [
+  {id: 1, title: Crumbs, weight: 0}, {id: 2, title: Phone, weight: 1, stock: 1}, {id: 3, title: Bait, weight: 0}, {id: 4, title: Points, weight: 0}]}`)
+	var hidden []bool
+	for _, award := range servertest.As[httpapi.Wheel](i.Admin(http.MethodGet, servertest.Path(1, "/awards"), nil)).Awards {
+		hidden = append(hidden, award.Hidden)
+	}
+	assert.Equal(t, []bool{true, false, true, false}, hidden, "a key is given every award")
+
+	for _, player := range []string{"ada", "mallory"} {
+		b.openWheel(i.URL + "/wheel#token=" + sign(t, i, jwt.MapClaims{"sub": player}))
+		assert.Equal(t, []string{"Phone", "Points"}, b.texts(".awards li"), player)
+		assert.NotContains(t, b.texts(".place"), "Crumbs", player)
+	}
+	b.spin()
+	assert.Equal(t, "1", b.stoppedOn())
 }
 
 func TestBothBoardsStopOnTheServersAwardThoughTheVersionChanged(t *testing.T) {
@@ -122,26 +142,19 @@ func TestALostAnswerIsAskedForAgainAcrossAReload(t *testing.T) {
 	var toDrop atomic.Int64
 	var mu sync.Mutex
 	requests := map[string]int{}
-	lossy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
-			body, _ := io.ReadAll(r.Body)
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			mu.Lock()
-			requests[string(body)]++
-			mu.Unlock()
-			if toDrop.Add(-1) >= 0 {
-				i.Handler().ServeHTTP(httptest.NewRecorder(), r)
-				// The answer is begun, since the browser would itself resend a request that got none.
-				_, _ = io.WriteString(w, `{"draws":`)
-				_ = http.NewResponseController(w).Flush()
-				panic(http.ErrAbortHandler)
-			}
+	lossy := lossyProxy(t, i, func(r *http.Request) bool {
+		if r.Method != http.MethodPost {
+			return false
 		}
-		i.Handler().ServeHTTP(w, r)
-	}))
-	t.Cleanup(lossy.Close)
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		mu.Lock()
+		defer mu.Unlock()
+		requests[string(body)]++
+		return toDrop.Add(-1) >= 0
+	})
 	b := newTab(t)
-	b.openWheel(lossy.URL + "/wheel#token=" + sign(t, i, nil))
+	b.openWheel(lossy + "/wheel#token=" + sign(t, i, nil))
 
 	toDrop.Store(2)
 	b.spin()
@@ -152,7 +165,7 @@ func TestALostAnswerIsAskedForAgainAcrossAReload(t *testing.T) {
 	b.sees(".note", "Still trying")
 	b.do(chromedp.Navigate("about:blank"))
 	toDrop.Store(0)
-	b.do(chromedp.Navigate(lossy.URL + "/wheel"))
+	b.do(chromedp.Navigate(lossy + "/wheel"))
 	b.await(one(".game:not(.busy) .ticket"))
 	b.sees(".left", "3")
 	assert.EqualValues(t, 2, i.Number("SELECT COUNT(*) FROM draw"))
@@ -182,9 +195,14 @@ func TestAShopEmbedsTheElementOnItsOwnOrigin(t *testing.T) {
 	b.sees(".left", "剩余 1 次")
 	assert.Len(t, b.texts(".ticket li"), 10)
 	b.click(".claim")
+	b.fill("[name=name]", " "+kb.Enter) // a claim is final, so an empty one is not sent at once
+	b.sees(".wins [role=alert]", "未填写地址")
 	b.fill("[name=address]", "1 Main Street"+kb.Enter)
 	b.sees(".wins", "已领取")
 	assert.Contains(t, string(i.Admin(http.MethodGet, servertest.Path(1, "/wins/"+id(lastDraw(i, "ada"))), nil).Body), `{"address":"1 Main Street"}`)
+	b.click(".claim")
+	b.fill("[name=name]", kb.Enter+kb.Enter)
+	b.await(root + ".querySelectorAll('.wins .tag').length === 2")
 
 	// A draw that meets an expired token goes through once the shop gives a new one.
 	i.Advance(31 * time.Minute)
