@@ -40,7 +40,7 @@ class Editor {
         h('.actions',
           button(t('Save draft'), () => this.#saveDraft(), '', { id: 'save' }),
           button(t('Review and publish'), () => this.#publish(), 'primary', { id: 'publish' }))),
-      h('.editor', this.#body, h('aside.stack', this.#faults, card(t('True odds'), { detail: t('Through every rule, while stock lasts.') }, this.#odds))),
+      h('.editor', this.#body, h('aside.stack', this.#faults, card(t('True odds'), { detail: t('While stock lasts, before the blacklist, caps and pity.') }, this.#odds))),
     ];
     this.#showForm();
   }

@@ -168,7 +168,7 @@ export class Form {
         text('timezone', { props: { list: 'zones', placeholder: 'UTC', onfocus: offerZones }, hint: t('Days and months begin in it.') }),
         choice('fallback_award', () => [['', t('No win')], ...draft.awards.map(({ id, title }) => [id, `${id} · ${title ?? ''}`])], { hint: t('When a prize is locked or sold out.') }),
         text('budget', { props: { ...numeric, placeholder: t('No limit') }, hint: t('The most paid out in amounts.') }),
-        text('webhook', { props: { placeholder: 'https://', inputmode: 'url' }, hint: t('Is told of each win.') }))),
+        text('webhook', { props: { placeholder: 'https://', inputmode: 'url' }, hint: t('Is told of each win.'), wide: true }))),
       card(t('Limits'), { detail: t('Free draws for each player. The wheel needs at least one limit.') }, group('limits', '.fields', ['day', 'month', 'total'].map(limit))),
     ];
   }

@@ -24,7 +24,7 @@ export default {
   'Save draft': '保存草稿',
   'Review and publish': '检查并发布',
   'True odds': '真实概率',
-  'Through every rule, while stock lasts.': '经过全部规则，按库存充足计算。',
+  'While stock lasts, before the blacklist, caps and pity.': '按库存充足计算，不含黑名单、每人限中和保底。',
   'Mend this before you switch': '请先修正再切换',
   'Shown once the problems are mended.': '问题修正后显示。',
   'For which players': '适用的用户',
