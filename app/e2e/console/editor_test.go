@@ -64,7 +64,7 @@ func TestAProblemIsFoundAmongAThousandAwards(t *testing.T) {
 	assert.EqualValues(t, 12, *saved(i).Awards[776].Stock)
 }
 
-func TestTheEditorKnowsWhetherItsRowsAreLiveAndHoldsBackNoDraw(t *testing.T) {
+func TestTheEditorKnowsWhetherItsRowsAreLiveWithoutAPreview(t *testing.T) {
 	t.Parallel()
 	i := servertest.Start(t, demo)
 	b := signedIn(t, i.URL)
