@@ -96,6 +96,7 @@ func (s *Server) wire() error {
 
 func (s *Server) wireRaffle() {
 	keeper := stock.NewKeeper(s.redis, s.sql, s.metrics.Repaired)
+	s.onStop(keeper.Close)
 	waker := queue.NewWaker(s.taskClient, s.namespace())
 	s.onStop(waker.Close)
 	s.Engine = raffle.New(raffle.Ports{

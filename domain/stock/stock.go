@@ -56,8 +56,8 @@ var ErrMissing = errors.New("the award's stock is not in Redis")
 
 // Counters is the fast, forgetful side of stock.
 type Counters interface {
-	// Take locks a free slot no higher than limit. It gives 0 if there is none.
-	Take(shelf Shelf, limit int64) (int64, error)
+	// Take locks as many as count free slots, none higher than limit.
+	Take(shelf Shelf, limit int64, count int) ([]int64, error)
 	Free(ctx context.Context, shelf Shelf, slots []int64) error
 	// Restore locks every slot up to the mark and the given ones above it. It
 	// keeps the locks that are there and recounts what is left.
@@ -100,12 +100,18 @@ type Keeper struct {
 	ledger   Ledger
 	repaired func(kind Repair, strategy int64, count int)
 	rebuilds singleflight.Group
+	reserve  reserve
 }
 
 // NewKeeper makes a keeper that reports each repair.
 func NewKeeper(counters Counters, ledger Ledger, repaired func(kind Repair, strategy int64, count int)) *Keeper {
-	return &Keeper{counters: counters, ledger: ledger, repaired: repaired}
+	k := &Keeper{counters: counters, ledger: ledger, repaired: repaired}
+	k.reserve = reserve{counters: counters, putBack: k.Return, trays: map[shelfID]*tray{}}
+	return k
 }
+
+// Close puts back the slots that were taken ahead of their draws.
+func (k *Keeper) Close() { k.reserve.close() }
 
 // patience bounds the store calls that a draw makes outside a batch.
 const patience = 3 * time.Second
@@ -113,13 +119,16 @@ const patience = 3 * time.Second
 // Take locks one unit and gives its slot, or 0 when none is on offer.
 func (k *Keeper) Take(shelf Shelf, withheld int64) (int64, error) {
 	limit := shelf.Slots(withheld)
-	if limit == 0 {
-		return 0, nil
+	if slot := k.reserve.take(shelf, limit); slot != 0 || limit == 0 {
+		return slot, nil
 	}
 	for rebuilds := 0; ; rebuilds++ {
-		slot, err := k.counters.Take(shelf, limit)
+		slots, err := k.counters.Take(shelf, limit, 1)
+		if len(slots) > 0 {
+			return slots[0], nil
+		}
 		if !errors.Is(err, ErrMissing) || rebuilds == 3 {
-			return slot, err
+			return 0, err
 		}
 		if err := k.Rebuild(shelf); err != nil {
 			return 0, err
@@ -139,6 +148,7 @@ func (k *Keeper) Return(shelf Shelf, slots []int64) {
 // slots above the mark, not the units sold. Callers that meet the same fault
 // share one rebuild.
 func (k *Keeper) Rebuild(shelf Shelf) error {
+	k.reserve.forget(shelf)
 	_, err, _ := k.rebuilds.Do(fmt.Sprint(shelf.Strategy, "/", shelf.Award), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*patience)
 		defer cancel()

@@ -21,7 +21,7 @@ import (
 type Store struct {
 	client redis.UniversalClient
 	prefix string
-	takes  *batch.Batcher[want, int64]
+	takes  *batch.Batcher[order, []int64]
 	marked map[int64]time.Time // when each strategy was last listed as busy; the one sender's own
 }
 
@@ -57,19 +57,27 @@ func (s *Store) Ping(ctx context.Context) error {
 
 type want struct{ strategy, award, total, limit int64 }
 
-// Take locks a free slot no higher than limit, or gives 0.
-func (s *Store) Take(shelf stock.Shelf, limit int64) (int64, error) {
-	return s.takes.Do(want{shelf.Strategy, shelf.Award, shelf.Slots(0), limit})
+type order struct {
+	want
+	count int
+}
+
+type takeCall = batch.Call[order, []int64]
+
+// Take locks as many as count free slots, none higher than limit.
+func (s *Store) Take(shelf stock.Shelf, limit int64, count int) ([]int64, error) {
+	return s.takes.Do(order{want{shelf.Strategy, shelf.Award, shelf.Slots(0), limit}, count})
 }
 
 // takeAll runs one script for each strategy, all in one round trip.
-func (s *Store) takeAll(ctx context.Context, calls []*batch.Call[want, int64]) error {
-	waiting, wants := map[want][]*batch.Call[want, int64]{}, map[int64][]want{}
+func (s *Store) takeAll(ctx context.Context, calls []*takeCall) error {
+	waiting, wants := map[want][]*takeCall{}, map[int64][]want{}
 	for _, call := range calls {
-		if waiting[call.In] == nil {
-			wants[call.In.strategy] = append(wants[call.In.strategy], call.In)
+		w := call.In.want
+		if waiting[w] == nil {
+			wants[w.strategy] = append(wants[w.strategy], w)
 		}
-		waiting[call.In] = append(waiting[call.In], call)
+		waiting[w] = append(waiting[w], call)
 	}
 	pipe, now := s.client.Pipeline(), time.Now()
 	strategies := slices.Collect(maps.Keys(wants))
@@ -82,8 +90,12 @@ func (s *Store) takeAll(ctx context.Context, calls []*batch.Call[want, int64]) e
 			pipe.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(now.UnixMilli()), Member: strategy})
 		}
 		for _, w := range wants[strategy] {
+			count := 0
+			for _, call := range waiting[w] {
+				count += call.In.count
+			}
 			runs[i].keys = append(runs[i].keys, s.awardKeys(stock.Shelf{Strategy: strategy, Award: w.award})[:3]...)
-			runs[i].args = append(runs[i].args, w.total, w.limit, len(waiting[w]))
+			runs[i].args = append(runs[i].args, w.total, w.limit, count)
 		}
 	}
 	for i, reply := range runAll(ctx, pipe, takeScript, runs) {
@@ -93,15 +105,27 @@ func (s *Store) takeAll(ctx context.Context, calls []*batch.Call[want, int64]) e
 			if j < len(awards) {
 				award = awards[j]
 			}
-			slots, err := listOf(award, failure)
-			for k, call := range waiting[w] {
-				if call.Err = err; k < len(slots) {
-					call.Out, _ = slots[k].(int64)
-				}
+			runs, err := listOf(award, failure)
+			slots := slotsOf(runs)
+			for _, call := range waiting[w] {
+				share := min(call.In.count, len(slots))
+				call.Out, call.Err, slots = slots[:share:share], err, slots[share:]
 			}
 		}
 	}
 	return nil
+}
+
+// slotsOf spells out runs, each given by its first slot and its last.
+func slotsOf(runs []any) (slots []int64) {
+	for run := range slices.Chunk(runs, 2) {
+		first, _ := run[0].(int64)
+		last, _ := run[1].(int64)
+		for slot := first; slot <= last; slot++ {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
 }
 
 type run struct {

@@ -45,12 +45,17 @@ func shelfOf(award, units int64) stock.Shelf {
 	return stock.Shelf{Strategy: 1, Award: award, Stock: &units}
 }
 
+func takeOne(s *Store, shelf stock.Shelf, limit int64) (int64, error) {
+	slots, err := s.Take(shelf, limit, 1)
+	return append(slots, 0)[0], err
+}
+
 func TestScriptsAgreeWithASetOfLocks(t *testing.T) {
 	onEachRedis(t, func(t *testing.T, s *Store) {
 		ctx, award := t.Context(), int64(0)
 		rapid.Check(t, func(t *rapid.T) {
 			award++
-			shelf, locked := shelfOf(award, rapid.Int64Range(1, 20).Draw(t, "stock")), map[int64]bool{}
+			shelf, locked := shelfOf(award, rapid.Int64Range(1, 120).Draw(t, "stock")), map[int64]bool{}
 			keys := s.awardKeys(shelf)
 			require.NoError(t, s.Restore(ctx, shelf, nil))
 			for range 15 {
@@ -70,12 +75,14 @@ func TestScriptsAgreeWithASetOfLocks(t *testing.T) {
 						locked[restored.Mark] = true
 					}
 				default:
-					slot, err := s.Take(shelf, *shelf.Stock)
+					count := rapid.IntRange(1, 40).Draw(t, "count")
+					slots, err := s.Take(shelf, *shelf.Stock, count)
 					require.NoError(t, err)
-					require.Equal(t, int64(len(locked)) == *shelf.Stock, slot == 0, "sold out")
-					require.True(t, !locked[slot] && slot <= *shelf.Stock, "slot %d", slot)
-					locked[slot] = true
-					delete(locked, 0)
+					require.Len(t, slots, min(count, int(*shelf.Stock)-len(locked)))
+					for _, slot := range slots {
+						require.True(t, !locked[slot] && slot >= 1 && slot <= *shelf.Stock, "slot %d", slot)
+						locked[slot] = true
+					}
 				}
 			}
 			shelf.Mark = rapid.Int64Range(0, 40).Draw(t, "inspected from")
@@ -105,7 +112,7 @@ func TestARaceGivesEachSlotUpToTheLimitOnce(t *testing.T) {
 		for i := range slots {
 			racing.Go(func() {
 				var err error
-				slots[i], err = s.Take(shelf, 63)
+				slots[i], err = takeOne(s, shelf, 63)
 				assert.NoError(t, err)
 			})
 		}
@@ -125,7 +132,7 @@ func TestACounterSetByHandNeitherSellsTwiceNorSkipsNorSellsOut(t *testing.T) {
 			require.NoError(t, s.Restore(t.Context(), shelf, nil))
 			left := s.awardKeys(shelf)[0]
 			require.NoError(t, s.client.Set(t.Context(), left, value, 0).Err())
-			slot, err := s.Take(shelf, 100)
+			slot, err := takeOne(s, shelf, 100)
 			require.NoError(t, err, value)
 			assert.EqualValues(t, 11, slot, value)
 			assert.Equal(t, "89", s.client.Get(t.Context(), left).Val(), value)
@@ -140,7 +147,7 @@ func TestAMissingKeyIsNeverSoldOutOrFullStock(t *testing.T) {
 			require.NoError(t, s.Restore(t.Context(), shelf, []int64{1}))
 			require.NoError(t, s.client.Del(t.Context(), key).Err())
 			require.NoError(t, s.Free(t.Context(), shelf, []int64{1}))
-			_, err := s.Take(shelf, 5)
+			_, err := takeOne(s, shelf, 5)
 			assert.ErrorIs(t, err, stock.ErrMissing, key)
 			locks, err := s.Inspect(t.Context(), []stock.Shelf{shelf})
 			require.NoError(t, err)
@@ -155,7 +162,7 @@ func TestLargeStockStaysExactAndOutlivesTheScriptCache(t *testing.T) {
 		shelf.Mark = 1_000_000
 		require.NoError(t, s.Restore(t.Context(), shelf, nil))
 		require.NoError(t, s.client.ScriptFlush(t.Context()).Err())
-		slot, err := s.Take(shelf, *shelf.Stock)
+		slot, err := takeOne(s, shelf, *shelf.Stock)
 		require.NoError(t, err)
 		assert.EqualValues(t, 1_000_001, slot)
 		assert.Equal(t, "998999999", s.client.Get(t.Context(), s.awardKeys(shelf)[0]).Val())
@@ -164,7 +171,7 @@ func TestLargeStockStaysExactAndOutlivesTheScriptCache(t *testing.T) {
 
 func TestAStrategyIsBusyUntilItRests(t *testing.T) {
 	onEachRedis(t, func(t *testing.T, s *Store) {
-		_, err := s.Take(shelfOf(1, 5), 5)
+		_, err := takeOne(s, shelfOf(1, 5), 5)
 		require.ErrorIs(t, err, stock.ErrMissing)
 		for _, step := range []struct {
 			since time.Duration
