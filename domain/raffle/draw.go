@@ -67,24 +67,6 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 	return nil, domain.Errorf(domain.Unavailable, "contended", "the draw kept losing races with others; try again")
 }
 
-// recall reads the player's past, or as little of it as the guesses allow.
-func (e *Engine) recall(request Request, stranger, mayGuess bool) (past Past, guessed bool, err error) {
-	if mayGuess && stranger && e.newcomers.trusted() {
-		return Past{}, true, nil
-	}
-	guessed = mayGuess && e.noOldRepeats.trusted()
-	if past, err = e.Draws.Load(request.PlayerKey, request.RequestID, guessed); err != nil {
-		return past, guessed, err
-	}
-	if stranger {
-		e.newcomers.learn(past.Player.Draws == 0)
-	}
-	if !guessed {
-		e.noOldRepeats.learn(past.Answer == nil || past.Answer[len(past.Answer)-1].ID == past.LastID)
-	}
-	return past, guessed, nil
-}
-
 // attempt is one try at a new request: admit, decide, commit.
 func (e *Engine) attempt(request Request, attributes string, past Past) ([]Record, error) {
 	live := e.Cached(request.Strategy)
@@ -113,6 +95,7 @@ func (e *Engine) attempt(request Request, attributes string, past Past) ([]Recor
 	if err := e.Draws.Commit(&hand.Commit); err != nil {
 		return nil, e.afterFailedCommit(hand, err)
 	}
+	e.recent.remember(&hand.Commit)
 	e.Wake(request.Strategy)
 	e.Drew(hand.Records)
 	return hand.Records, nil
@@ -179,7 +162,7 @@ func (e *Engine) afterFailedCommit(hand *hand, err error) error {
 		// The commit may yet land, and then the unique key keeps its slots from going
 		// twice. Left locked, they would tell this player's retry that it is sold out.
 		hand.putBack(nil)
-		e.newcomers.learn(false) // while SQL is down, draws should fail before they take
+		e.stopGuessing()
 		return err
 	}
 	hand.putBack(conflict.LostParts)

@@ -5,7 +5,6 @@ package raffle
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ type Engine struct {
 	Ports
 	queues    playerQueues
 	newcomers *newcomers
+	recent    recentPlayers
 	// noOldRepeats says that a repeat, if any, is of the player's last request.
 	noOldRepeats guess
 
@@ -46,7 +46,8 @@ type Ports struct {
 func New(ports Ports) *Engine {
 	return &Engine{
 		Ports: ports, live: map[int64]*Live{},
-		queues: playerQueues{byPlayer: map[PlayerKey]*playerQueue{}}, newcomers: &newcomers{seed: maphash.MakeSeed()},
+		queues: playerQueues{byPlayer: map[PlayerKey]*playerQueue{}}, newcomers: &newcomers{},
+		recent: recentPlayers{last: map[PlayerKey]lastRequest{}},
 	}
 }
 

@@ -14,7 +14,6 @@ const (
 // this instance has not seen is taken to be new for as long as such players have
 // been.
 type newcomers struct {
-	seed  maphash.Seed
 	seen  [seenWords]atomic.Uint64 // a Bloom filter with each player's bits in one word
 	count atomic.Int64
 	guess
@@ -22,7 +21,7 @@ type newcomers struct {
 
 // meet reports whether a player is a stranger, and remembers them.
 func (n *newcomers) meet(player PlayerKey) bool {
-	hash := maphash.Comparable(n.seed, player)
+	hash := maphash.Comparable(seed, player)
 	bits := uint64(1)<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63) | 1<<(hash>>40&63)
 	if n.seen[hash%seenWords].Or(bits)&bits == bits {
 		return false
