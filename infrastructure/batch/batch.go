@@ -6,7 +6,6 @@ package batch
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -17,7 +16,6 @@ import (
 
 const (
 	queueSize = 8192
-	maxYields = 8
 	// maxWait is how long a call may queue before it is turned away unsent.
 	maxWait = 2 * time.Second
 	// timeout is how long one batch may take.
@@ -34,6 +32,7 @@ type Call[In, Out any] struct {
 	Err error
 
 	queued time.Duration // since epoch
+	weight int
 	done   chan struct{}
 }
 
@@ -41,9 +40,16 @@ type Call[In, Out any] struct {
 type Config struct {
 	Name string
 	Size int // the most calls in a batch, each counted by its weight
+	// Spares are further senders. One sets out only when a third of a batch has
+	// queued behind one that is out, since smaller batches cost more than they gain.
+	Spares int
 	// Observe is told the size of each batch.
 	Observe func(name string, size int)
 }
+
+// Weighted is an input that counts as several calls. Heavy calls then go in small
+// batches, and the first are answered while the store works on the next.
+type Weighted interface{ Weight() int }
 
 // Batcher queues calls and hands them to one function in batches, in order of arrival.
 type Batcher[In, Out any] struct {
@@ -51,22 +57,29 @@ type Batcher[In, Out any] struct {
 	epoch   time.Time // lets a call read one clock, where time.Now reads two
 	send    func(context.Context, []*Call[In, Out]) error
 	queue   chan *Call[In, Out]
+	backlog atomic.Int64  // the weight of the queue
+	crowded chan struct{} // wakes a spare
 	closing sync.RWMutex
 	closed  bool
-	sender  sync.WaitGroup
+	senders sync.WaitGroup
 	calls   sync.Pool
 
-	// Once the sender has been out for too long, the store has hung, and new
+	// Once the first sender has been out for too long, the store has hung, and new
 	// calls are turned away without a wait. Any batch that returns ends this.
 	sending  atomic.Bool
 	hungFrom atomic.Int64 // since epoch
+	timedOut atomic.Int64 // when a batch last ran out of time
 }
 
 // New starts a Batcher. An error from send goes to every call of the batch.
 func New[In, Out any](config Config, send func(context.Context, []*Call[In, Out]) error) *Batcher[In, Out] {
-	b := &Batcher[In, Out]{config: config, epoch: time.Now(), send: send, queue: make(chan *Call[In, Out], queueSize)}
+	b := &Batcher[In, Out]{config: config, epoch: time.Now(), send: send, queue: make(chan *Call[In, Out], queueSize), crowded: make(chan struct{})}
 	b.calls.New = func() any { return &Call[In, Out]{done: make(chan struct{}, 1)} }
-	b.sender.Go(b.run) // one: a second only makes the batches smaller
+	b.timedOut.Store(int64(-maxWait))
+	b.senders.Go(b.run)
+	for range config.Spares {
+		b.senders.Go(b.standBy)
+	}
 	return b
 }
 
@@ -78,7 +91,10 @@ func (b *Batcher[In, Out]) Do(in In) (Out, error) {
 		*call = Call[In, Out]{done: call.done}
 		b.calls.Put(call)
 	}()
-	call.In, call.queued = in, time.Since(b.epoch)
+	call.In, call.queued, call.weight = in, time.Since(b.epoch), 1
+	if weighted, ok := any(in).(Weighted); ok {
+		call.weight = weighted.Weight()
+	}
 	hung := b.sending.Load() && int64(call.queued) > b.hungFrom.Load()
 	if hung || !b.enqueue(call) {
 		return call.Out, domain.ErrOverloaded
@@ -93,12 +109,23 @@ func (b *Batcher[In, Out]) enqueue(call *Call[In, Out]) bool {
 	if b.closed {
 		return false
 	}
+	weight := int64(call.weight)
 	select {
 	case b.queue <- call:
-		return true
 	default:
 		return false
 	}
+	if b.backlog.Add(weight); b.isCrowded() {
+		select {
+		case b.crowded <- struct{}{}:
+		default:
+		}
+	}
+	return true
+}
+
+func (b *Batcher[In, Out]) isCrowded() bool {
+	return b.sending.Load() && int(b.backlog.Load()) >= b.config.Size/3
 }
 
 // Close sends what has queued and turns later calls away.
@@ -107,74 +134,87 @@ func (b *Batcher[In, Out]) Close() {
 	if !b.closed {
 		b.closed = true
 		close(b.queue)
+		close(b.crowded)
 	}
 	b.closing.Unlock()
-	b.sender.Wait()
+	b.senders.Wait()
 }
 
 func (b *Batcher[In, Out]) run() {
 	calls := make([]*Call[In, Out], 0, b.config.Size)
-	timedOut := -maxWait // when a batch last ran out of time
 	for first := range b.queue {
-		// Callers that are ready to run get to join; with none this costs nothing.
-		for yields, queued := 0, -1; yields < maxYields && len(b.queue) > queued; yields++ {
-			queued = len(b.queue)
-			runtime.Gosched()
-		}
-		started := time.Since(b.epoch)
-		calls = b.gather(calls[:0], first, max(started-maxWait, timedOut))
-		if len(calls) == 0 {
-			continue
-		}
-		b.config.Observe(b.config.Name, len(calls))
-		patience := maxWait
-		if started-timedOut < maxWait {
+		started, patience := time.Since(b.epoch), maxWait
+		if started-time.Duration(b.timedOut.Load()) < maxWait {
 			patience = suspectAfter
 		}
 		b.hungFrom.Store(int64(started + patience))
 		b.sending.Store(true)
-		err := b.sendSafely(calls)
+		batch := b.gather(calls, first)
+		b.dispatch(batch)
 		b.sending.Store(false)
-		if ended := time.Since(b.epoch); ended-started >= timeout {
-			timedOut = ended
-		}
-		for _, call := range calls {
-			if err != nil {
-				call.Err = err
+		answer(batch)
+	}
+}
+
+func (b *Batcher[In, Out]) standBy() {
+	calls := make([]*Call[In, Out], 0, b.config.Size)
+	for range b.crowded {
+		for b.isCrowded() {
+			batch := b.gather(calls, b.poll())
+			if len(batch) == 0 {
+				break
 			}
-			call.done <- struct{}{}
+			b.dispatch(batch)
+			answer(batch)
 		}
-		clear(calls)
 	}
 }
 
-// Weighted is an input that counts as several calls. Heavy calls then go in small
-// batches, and the first are answered while the store works on the next.
-type Weighted interface{ Weight() int }
-
-func (*Batcher[In, Out]) weightOf(call *Call[In, Out]) int {
-	if weighted, ok := any(call.In).(Weighted); ok {
-		return weighted.Weight()
+func (b *Batcher[In, Out]) poll() *Call[In, Out] {
+	select {
+	case call := <-b.queue:
+		return call
+	default:
+		return nil
 	}
-	return 1
 }
 
-// gather fills a batch, and turns away the calls that queued before tooOld.
-func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out], tooOld time.Duration) []*Call[In, Out] {
-	for size := 0; next != nil; {
+// gather fills a batch. It turns away the calls that have queued for too long,
+// or since before a batch ran out of time.
+func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out]) []*Call[In, Out] {
+	tooOld := max(time.Since(b.epoch)-maxWait, time.Duration(b.timedOut.Load()))
+	for size := 0; next != nil; next = b.poll() {
+		b.backlog.Add(-int64(next.weight))
 		if next.queued < tooOld {
 			next.Err = domain.ErrOverloaded
 			next.done <- struct{}{}
-		} else if calls, size = append(calls, next), size+b.weightOf(next); size >= b.config.Size {
+		} else if calls, size = append(calls, next), size+next.weight; size >= b.config.Size {
 			break
-		}
-		select {
-		case next = <-b.queue:
-		default:
-			next = nil
 		}
 	}
 	return calls
+}
+
+func (b *Batcher[In, Out]) dispatch(calls []*Call[In, Out]) {
+	if len(calls) == 0 {
+		return
+	}
+	b.config.Observe(b.config.Name, len(calls))
+	started := time.Since(b.epoch)
+	if err := b.sendSafely(calls); err != nil {
+		for _, call := range calls {
+			call.Err = err
+		}
+	}
+	if ended := time.Since(b.epoch); ended-started >= timeout {
+		b.timedOut.Store(int64(ended))
+	}
+}
+
+func answer[In, Out any](calls []*Call[In, Out]) {
+	for _, call := range calls {
+		call.done <- struct{}{}
+	}
 }
 
 // sendSafely turns a panic into a failed batch, as an HTTP server would into a failed request.

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -24,12 +23,12 @@ const waitingLanes = 8
 // errHeadBusy sends a commit from the shared lane to a waiting one.
 var errHeadBusy = errors.New("the strategy's head is locked")
 
-// sharedLanes is two, so that a group of multiple draws is built while another is
-// stored. Single draws keep to the first: halving their groups costs more than it gains.
-const sharedLanes = 2
+// spareSenders let a database work on several groups at once when it falls
+// behind, as it does when it has to read index pages from disk.
+const spareSenders = 3
 
-// openLanes starts the shared lanes, which never wait for a head, so that an
-// edit of one strategy holds up no other; and after them the lanes that do.
+// openLanes starts the shared lane, which never waits for a head, so that an
+// edit of one strategy holds up no other; and after it the lanes that do.
 func (s *Store) openLanes(ctx context.Context) error {
 	locks := []string{""}
 	if !s.dialect.embedded {
@@ -41,12 +40,15 @@ func (s *Store) openLanes(ctx context.Context) error {
 		if strings.Contains(version, "MariaDB") {
 			skipping = s.dialect.shareLock + skipLocked
 		}
-		locks = append(slices.Repeat([]string{skipping}, sharedLanes), slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
+		locks = append([]string{skipping}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
 	}
 	for _, lock := range locks {
 		l := &lane{Store: s, lock: lock}
 		config := s.batching("commit")
 		config.Size *= 4 // a single draw weighs four
+		if strings.HasSuffix(lock, skipLocked) {
+			config.Spares = spareSenders
+		}
 		l.queue = batch.New(config, l.commitAll)
 		s.lanes = append(s.lanes, l)
 	}
@@ -57,16 +59,12 @@ const skipLocked = " SKIP LOCKED"
 
 // Commit stores the records of one request, in a group with others.
 func (s *Store) Commit(commit *raffle.Commit) error {
-	shared := s.lanes[0]
-	if len(commit.Records) > 1 && !s.dialect.embedded {
-		shared = s.lanes[rand.IntN(sharedLanes)]
-	}
 	if !commit.Budgeted || s.dialect.embedded { // a budget takes the head for itself, and so has to wait
-		if _, err := shared.queue.Do(commit); !errors.Is(err, errHeadBusy) {
+		if _, err := s.lanes[0].queue.Do(commit); !errors.Is(err, errHeadBusy) {
 			return err
 		}
 	}
-	_, err := s.lanes[sharedLanes+commit.Strategy%waitingLanes].queue.Do(commit)
+	_, err := s.lanes[1+commit.Strategy%waitingLanes].queue.Do(commit)
 	return err
 }
 
