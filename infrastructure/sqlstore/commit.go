@@ -3,15 +3,12 @@ package sqlstore
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
-	"math"
 	"slices"
 
 	"gorm.io/gorm"
 
 	"github.com/tombola-engine/tombola/domain/raffle"
-	"github.com/tombola-engine/tombola/domain/strategy"
 	"github.com/tombola-engine/tombola/infrastructure/batch"
 )
 
@@ -52,7 +49,9 @@ func (l *lane) commitGroup(ctx context.Context, calls []*commitCall) {
 		if err != nil {
 			break
 		}
-		calls = standing(calls)
+		if calls = standing(calls); len(calls) == 0 {
+			return
+		}
 	}
 	// Nothing was stored, so these may safely be tried again from the start.
 	fail(calls, cmp.Or(errors.Join(ctx.Err(), err), error(&raffle.Conflict{})))
@@ -72,9 +71,6 @@ func fail(calls []*commitCall, err error) {
 // first row of each strategy takes its strategy_id from the head, under a shared
 // lock: if the head has moved on, that is NULL and the statement fails.
 func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall) error {
-	if len(calls) == 0 {
-		return nil
-	}
 	rows, lastID, columns := 0, int64(0), usualColumns
 	for _, call := range calls {
 		rows, lastID = rows+len(call.In.Records), max(lastID, call.In.LastID)
@@ -112,41 +108,6 @@ func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall
 		}
 	}
 	return q.exec(ctx, db)
-}
-
-// insertWithinBudget spends for the whole group with one update a strategy.
-func (l *lane) insertWithinBudget(ctx context.Context, calls []*commitCall) error {
-	return l.drawWrite.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		before := map[int64]strategy.Amount{}
-		locking := new(query).sql("SELECT strategy_id, spent FROM " + l.dialect.byPrimaryKey("strategy_head") + "WHERE strategy_id").
-			inNumbers(slices.Compact(strategiesOf(calls))).sql(l.dialect.onMySQL(" FOR UPDATE"))
-		err := locking.each(ctx, tx, func(rows *sql.Rows) error {
-			var id int64
-			var spent strategy.Amount
-			err := rows.Scan(&id, &spent)
-			before[id] = spent
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		spent := map[int64]strategy.Amount{}
-		for _, call := range calls {
-			if commit := call.In; commit.SpentAtMost == math.MaxInt64 {
-				continue
-			} else if sofar := max(spent[commit.Strategy], before[commit.Strategy]); sofar > commit.SpentAtMost {
-				call.Err = &raffle.Conflict{Outdated: true}
-			} else {
-				spent[commit.Strategy] = sofar + commit.Pays
-			}
-		}
-		for id, amount := range spent {
-			if err := new(query).sql("UPDATE strategy_head SET spent=").int(int64(amount)).sql(" WHERE strategy_id=").int(id).exec(ctx, tx); err != nil {
-				return err
-			}
-		}
-		return l.insertDraws(ctx, tx, standing(calls))
-	})
 }
 
 func strategiesOf(calls []*commitCall) []int64 {

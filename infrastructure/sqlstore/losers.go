@@ -33,10 +33,12 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 		return err
 	}
 
+	spendings := map[int64]spending{}
 	for i, call := range calls {
 		commit, head := call.In, heads[call.In.Strategy]
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
-		conflict := &raffle.Conflict{Outdated: call.Err != nil || head.Revision != commit.Revision}
+		spending := spendingOf(spendings, commit.Strategy).with(commit)
+		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > spending.room}
 		for part, r := range commit.Records {
 			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
 				conflict.LostParts = append(conflict.LostParts, part)
@@ -54,7 +56,9 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 				won[key] = true
 			}
 		}
-		latest[commit.PlayerKey] = latestDraw{number: commit.Records[0].Number}
+		if call.Err == nil {
+			latest[commit.PlayerKey], spendings[commit.Strategy] = latestDraw{number: commit.Records[0].Number}, spending
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 
 	"gorm.io/gorm"
 )
@@ -20,6 +21,26 @@ func (s *Store) together(ctx context.Context, tx *gorm.DB, write func(*gorm.DB) 
 		return err
 	}
 	return held.send(ctx)
+}
+
+// atOnce is a whole transaction sent together, so that no lock is held across a round trip.
+func (s *Store) atOnce(ctx context.Context, db *gorm.DB, write func(*gorm.DB) error) error {
+	if s.dialect.embedded {
+		return db.WithContext(ctx).Transaction(write)
+	}
+	return db.WithContext(ctx).Connection(func(conn *gorm.DB) error {
+		err := s.together(ctx, conn, func(tx *gorm.DB) error {
+			if err := errors.Join(new(query).sql("BEGIN").exec(ctx, tx), write(tx)); err != nil {
+				return err
+			}
+			return new(query).sql("COMMIT").exec(ctx, tx)
+		})
+		if err != nil && new(query).sql("ROLLBACK").exec(ctx, conn) != nil {
+			// Back in the pool, its open transaction would swallow the next commit.
+			_ = conn.Statement.ConnPool.(*sql.Conn).Raw(func(any) error { return driver.ErrBadConn })
+		}
+		return err
+	})
 }
 
 // maxHeldValues keeps the round trip well under the server's limit on a packet.
