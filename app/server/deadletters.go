@@ -4,18 +4,17 @@ import (
 	"context"
 
 	"github.com/tombola-engine/tombola/domain/deadletter"
+	"github.com/tombola-engine/tombola/domain/delivery"
+	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/infrastructure/metrics"
 )
 
-// replayers gives the handler of each kind of dead letter. A feature that buries
-// work adds its own from its file's init.
-var replayers = map[string]func(*Server) deadletter.Handler{}
-
-func (s *Server) wireDeadLetters() {
-	office := &deadletter.Office{Store: s.sql, Handlers: map[string]deadletter.Handler{}}
-	for kind, handlerOf := range replayers {
-		office.Handlers[kind] = handlerOf(s)
-	}
+func (s *Server) wireDeadLetters(goods *inventory.Inventory, desk *delivery.Desk) {
+	office := &deadletter.Office{Store: s.sql, Handlers: map[string]deadletter.Handler{
+		inventory.DeadLetterKind: goods.Replay,
+		delivery.WebhookLetter:   desk.ReplayWebhook,
+		delivery.UnitLetter:      desk.ReplayUnit,
+	}}
 	s.metrics.Gauge("tombola_dead_letters", "Work that was given up on and waits for an admin, by kind. The count stops at 100,000.", []string{"kind"},
 		func(ctx context.Context, report metrics.Reading) error {
 			for _, kind := range office.Kinds() {

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/tombola-engine/tombola/domain"
-	"github.com/tombola-engine/tombola/domain/deadletter"
+	"github.com/tombola-engine/tombola/domain/coupon"
 	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
+	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
 	"github.com/tombola-engine/tombola/infrastructure/webhook"
 	"github.com/tombola-engine/tombola/trigger/worker"
 )
@@ -62,18 +63,13 @@ func (w Webhooks) vetPlan(plan *strategy.Plan) error {
 	return nil
 }
 
-func init() {
-	replayers[delivery.WebhookLetter] = func(s *Server) deadletter.Handler { return s.newDesk().ReplayWebhook }
-	replayers[delivery.UnitLetter] = func(s *Server) deadletter.Handler { return s.newDesk().ReplayUnit }
-}
+func (s *Server) wireDelivery() *delivery.Desk {
+	codes := sqlstore.NewCodes(s.sql)
+	s.onStop(codes.Close)
+	pools := &coupon.Pools{Store: codes, Engine: s.Engine}
+	desk := delivery.NewDesk(delivery.Ports{Store: s.sql, Engine: s.Engine, Codes: pools.Of})
 
-// newDesk is for any feature that needs to know how far a win has come.
-func (s *Server) newDesk() *delivery.Desk {
-	return delivery.NewDesk(delivery.Ports{Store: s.sql, Engine: s.Engine, Codes: s.newCodes().Of})
-}
-
-func (s *Server) wireDelivery() {
-	config, desk := s.config.Webhooks, s.newDesk()
+	config := s.config.Webhooks
 	s.Engine.Catalog = raffle.Vetted(s.Engine.Catalog, config.vetPlan)
 	sender := webhook.NewSender(cmp.Or(config.WebhookTimeout, 10*time.Second), config.AllowPrivateWebhooks)
 	s.onStop(sender.Close)
@@ -87,8 +83,9 @@ func (s *Server) wireDelivery() {
 		worker.Job{Name: "claims", Every: delivery.LapseEvery, Run: desk.FollowClaims},
 		worker.Job{Name: "lapses", Every: delivery.LapseEvery, Run: desk.LapseOverdue})
 	if !s.config.WorkerOnly {
+		s.api.ServeCodes(pools, desk)
 		s.api.ServeWins(desk)
 		s.api.ServeWebhooks(courier)
 	}
-	s.wireDeadLetters()
+	return desk
 }

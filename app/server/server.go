@@ -87,9 +87,9 @@ func (s *Server) wire() error {
 	s.metrics.WatchStores(checks)
 
 	s.wireRaffle()
-	s.wireInventory()
-	s.wireCodes()
-	s.wireDelivery()
+	goods := s.wireInventory()
+	desk := s.wireDelivery()
+	s.wireDeadLetters(goods, desk)
 	s.wireProof()
 	return s.wireConsole()
 }
