@@ -2,40 +2,58 @@ package httpapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tombola-engine/tombola/domain"
 )
 
+// A broken character becomes U+FFFD, which the checks on ids then name.
+var (
+	reading = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
+	writing = json.JoinOptions(jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
+)
+
 // readJSON reads a body for a route on plain Gin, as strictly as huma would.
 func readJSON(c *gin.Context, into any) error {
-	decoder := json.NewDecoder(http.MaxBytesReader(c.Writer, c.Request.Body, maxBodyBytes))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
+	err := json.UnmarshalRead(http.MaxBytesReader(c.Writer, c.Request.Body, maxBodyBytes), into, reading)
 	if err == nil {
-		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
-			return nil
-		}
-		err = cmp.Or(err, errors.New("more follows the object"))
+		return nil
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return domain.Errorf(domain.TooLarge, "too_large", "the body may be at most %d KiB", maxBodyBytes>>10)
 	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		expected := map[reflect.Kind]string{reflect.String: "a string", reflect.Int64: "a whole number", reflect.Bool: "true or false", reflect.Slice: "a list"}
-		return domain.Invalidf("%s must be %s, not %.40s", cmp.Or(mistyped.Field, "the body"), cmp.Or(expected[mistyped.Type.Kind()], "an object"), mistyped.Value)
+	cause := err.Error()
+	if malformed, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		cause = fmt.Sprintf("%v at byte %d", malformed.Err, malformed.ByteOffset)
+	} else if unfit, ok := errors.AsType[*json.SemanticError](err); ok {
+		field := strings.Join(slices.Collect(unfit.JSONPointer.Tokens()), ".")
+		if !errors.Is(err, json.ErrUnknownName) {
+			expected := map[reflect.Kind]string{
+				reflect.String: "a string", reflect.Int64: "a whole number", reflect.Float64: "a smaller number", reflect.Bool: "true or false", reflect.Slice: "a list",
+			}
+			return domain.Invalidf("%.100s must be %s", cmp.Or(field, "the body"), cmp.Or(expected[unfit.GoType.Kind()], "an object"))
+		}
+		cause = fmt.Sprintf("unknown field %q", field)
 	}
-	return newProblem(http.StatusBadRequest, "invalid_request",
-		fmt.Sprintf("the body is not the JSON object that this route takes: %.100s", strings.TrimPrefix(err.Error(), "json: ")))
+	return newProblem(http.StatusBadRequest, "invalid_request", fmt.Sprintf("the body is not the JSON object that this route takes: %.100s", cause))
+}
+
+var jsonType = []string{"application/json; charset=utf-8"}
+
+// writeJSON answers for a route on plain Gin.
+func writeJSON(c *gin.Context, body any) {
+	c.Writer.Header()["Content-Type"] = jsonType
+	_ = json.MarshalWrite(c.Writer, body, writing) // fails only when the caller has gone
 }
 
 // describePlain puts a route that huma does not serve into the description.

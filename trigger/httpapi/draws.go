@@ -34,7 +34,7 @@ type Draw struct {
 	Position   *int      `json:"position" doc:"The award's place in the list, from 1: where the wheel stops."`
 	Amount     string    `json:"amount,omitempty" doc:"An exact decimal, when the value is a range."`
 	CreatedAt  time.Time `json:"created_at"`
-	Slot       int64     `json:"slot,omitempty" doc:"The unit that was won. In lists, for the admin key."`
+	Slot       int64     `json:"slot,omitzero" required:"false" doc:"The unit that was won. In lists, for the admin key."`
 	Path       string    `json:"path,omitempty" doc:"The rules that the draw passed. In lists, for the admin key."`
 	DrawCode
 	DrawDelivery
@@ -116,7 +116,7 @@ func (a *API) serveDraws() {
 		if draws, err := a.draw(c); err != nil {
 			fail(c, err)
 		} else {
-			c.JSON(http.StatusOK, Draws{draws})
+			writeJSON(c, &Draws{draws})
 		}
 	})
 	handle(a, route{drawer, http.MethodGet, "/v1/strategies/{id}/draws", "listDraws", "List draws"},

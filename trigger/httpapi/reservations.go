@@ -60,7 +60,7 @@ func (a *API) serveReservations(goods *inventory.Inventory) {
 		if r, err := a.reserve(c, goods); err != nil {
 			fail(c, err)
 		} else {
-			c.JSON(http.StatusOK, reservationOf(r))
+			writeJSON(c, reservationOf(r))
 		}
 	})
 	const path = "/v1/reservations/{order_id}"

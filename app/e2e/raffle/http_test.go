@@ -42,7 +42,9 @@ func TestBadRequestsNameTheirCauseAndChangeNothing(t *testing.T) {
 	}{
 		{``, 400, "JSON"},
 		{`{` + ids, 400, "JSON"},
-		{`{` + ids + `}{}`, 400, "more follows"},
+		{`{` + ids + `}{}`, 400, "after top-level value"},
+		{`{` + ids + `,"user_id":"b"}`, 400, "duplicate"},
+		{`{` + ids + `,"attributes":{"a":1e999}}`, 422, "attributes.a must be a smaller number"},
 		{`{` + ids + `,"cuont":2}`, 400, "cuont"},
 		{`[]`, 422, "object"},
 		{`{"user_id":"a"}`, 422, "request_id"},
