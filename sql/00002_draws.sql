@@ -16,7 +16,7 @@ CREATE TABLE IF NOT EXISTS draw (
   amount      BIGINT NULL,
   pool        VARBINARY(32) NOT NULL,
   picked      BIGINT NOT NULL,
-  path        VARBINARY(57000) NOT NULL, -- the longest that the limits on a strategy allow
+  path        BLOB NOT NULL, -- a VARBINARY as long would have MySQL copy its whole width for each row
   attributes  VARBINARY(4096) NOT NULL DEFAULT '', -- on part 0
   player      BLOB NULL, -- the player's counts after this draw, on the last part
   created_at  BIGINT NOT NULL,

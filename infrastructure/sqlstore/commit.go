@@ -83,7 +83,7 @@ func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall
 	firstID := l.ids.next(rows, lastID)
 	id := firstID
 
-	q := &query{text: make([]byte, 0, 512+140*rows), args: make([]any, 0, 8*rows)}
+	q := &query{text: make([]byte, 0, 512+400*rows), inHex: !l.dialect.embedded}
 	q.sql("INSERT INTO draw (" + columns + ",player) VALUES ")
 	fenced := &raffle.Commit{}
 	for _, call := range calls {
@@ -101,7 +101,7 @@ func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall
 			id++
 			q.sql(",").values(&commit.Records[i], columns == recordColumns)
 			if i == len(commit.Records)-1 {
-				q.sql(",").bind(commit.Player).sql(")")
+				q.sql(",").bytes(commit.Player).sql(")")
 			} else {
 				q.sql(",NULL)")
 			}

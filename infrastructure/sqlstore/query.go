@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/hex"
 	"slices"
 	"strconv"
 
@@ -13,10 +14,11 @@ import (
 )
 
 // query is SQL for the path of a draw, where GORM's builder and scanner cost
-// too much. Text always goes in as a bound value.
+// too much. Text goes in only as a bound value or in hexadecimal.
 type query struct {
-	text []byte
-	args []any
+	text  []byte
+	args  []any
+	inHex bool // MySQL parses that faster than quoted text; to SQLite it would not be text
 }
 
 func (q *query) sql(text string) *query {
@@ -32,6 +34,24 @@ func (q *query) int(number int64) *query {
 func (q *query) bind(value any) *query {
 	q.args = append(q.args, value)
 	return q.sql("?")
+}
+
+// maxHexBytes keeps long values from doubling the size of a statement.
+const maxHexBytes = 256
+
+func (q *query) string(value string) *query {
+	if !q.inHex || len(value) > maxHexBytes {
+		return q.bind(value)
+	}
+	return q.bytes([]byte(value))
+}
+
+func (q *query) bytes(value []byte) *query {
+	if len(value) > maxHexBytes {
+		return q.bind(slices.Clone(value))
+	}
+	q.text = hex.AppendEncode(append(q.text, "x'"...), value)
+	return q.sql("'")
 }
 
 // sep writes a separator before every item but the first.

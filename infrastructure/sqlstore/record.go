@@ -32,18 +32,18 @@ func storedSlot(r *raffle.Record) int64 {
 
 // values writes a record's columns from id on, in the order of recordColumns.
 func (q *query) values(r *raffle.Record, extras bool) {
-	q.int(r.ID).sql(",").bind(r.User).sql(",").int(r.Number).sql(",").bind(r.RequestID).sql(",").int(int64(r.Part))
+	q.int(r.ID).sql(",").string(r.User).sql(",").int(r.Number).sql(",").string(r.RequestID).sql(",").int(int64(r.Part))
 	q.sql(",").int(r.Version).sql(",").int(r.Award).sql(",").int(storedSlot(r)).sql(",").int(int64(r.Position))
-	q.sql(",").bind(r.Title).sql(",").bind(r.Pool).sql(",").int(r.Picked).sql(",").bind(r.Path).sql(",").int(r.At.UnixMilli())
+	q.sql(",").string(r.Title).sql(",").string(r.Pool).sql(",").int(r.Picked).sql(",").string(r.Path).sql(",").int(r.At.UnixMilli())
 	if !extras {
 		return
 	}
-	if q.sql(",").bind(r.Value).sql(","); r.Amount == nil {
+	if q.sql(",").string(r.Value).sql(","); r.Amount == nil {
 		q.sql("NULL")
 	} else {
 		q.int(int64(*r.Amount))
 	}
-	q.sql(",").bind(r.Attributes)
+	q.sql(",").string(r.Attributes)
 }
 
 func scanRecord(rows *sql.Rows) (raffle.Record, error) {
