@@ -21,7 +21,7 @@ type newcomers struct {
 
 // meet reports whether a player is a stranger, and remembers them.
 func (n *newcomers) meet(player PlayerKey) bool {
-	hash := maphash.Comparable(seed, player)
+	hash := maphash.Comparable(seeds[0], player)
 	bits := uint64(1)<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63) | 1<<(hash>>40&63)
 	if n.seen[hash%seenWords].Or(bits)&bits == bits {
 		return false

@@ -1,16 +1,9 @@
 package raffle
 
-import (
-	"hash/maphash"
-	"sync/atomic"
-
-	"github.com/tombola-engine/tombola/domain/strategy"
-)
+import "sync/atomic"
 
 // trustAfter is how often in a row a guess must have held before it spares a read.
 const trustAfter = 1000
-
-var seed = maphash.MakeSeed()
 
 // guess is something that is nearly always so. Nothing rests on it: the unique
 // keys refuse the commit of a wrong one, the draw is made again from the
@@ -35,9 +28,8 @@ func (e *Engine) recall(request Request, stranger, mayGuess bool) (past Past, gu
 	}
 	guessed = mayGuess && e.noOldRepeats.trusted()
 	last, recent := e.recent.find(request.PlayerKey)
-	if guessed && recent && e.recent.trusted() && !last.mayBe(request) {
-		past.LastID = last.lastID
-		past.Player, err = strategy.DecodePlayer([]byte(last.player))
+	if guessed && recent && e.recent.trusted() && !last.mayBe(request.RequestID) {
+		past, err = last.past()
 		return past, true, err
 	}
 

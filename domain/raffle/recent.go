@@ -3,58 +3,68 @@ package raffle
 import (
 	"hash/maphash"
 	"sync"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-const (
-	// recentBytes bounds the memory of recent players: about 100,000 of them.
-	recentBytes = 12 << 20
-	// entryBytes is what one takes besides their id and their counts.
-	entryBytes = 80
-)
+// maxRecent players take 11 MB. Then the memory starts over.
+const maxRecent = 100_000
 
 // recentPlayers spares the load when players draw again. It holds what each
 // player's last request on this instance left, and guesses that none has gone
-// to another instance since.
+// to another instance since. It has no pointers, so the collector passes it by.
 type recentPlayers struct {
-	mu    sync.Mutex
-	last  map[PlayerKey]lastRequest
-	bytes int
+	mu   sync.Mutex
+	last map[fingerprint]lastRequest
 	guess
 }
 
+// fingerprint stands for a player: 128 bits, under seeds that nobody outside knows.
+type fingerprint [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func fingerprintOf(player PlayerKey) fingerprint {
+	return fingerprint{maphash.Comparable(seeds[0], player), maphash.Comparable(seeds[1], player)}
+}
+
 type lastRequest struct {
-	hash   uint64 // of its request id
-	lastID int64
-	player string // encoded
+	lastID  int64
+	request uint32 // a hash of its id
+	size    uint8
+	player  [51]byte // enough for wins of about ten different awards
+}
+
+func hashOf(requestID string) uint32 { return uint32(maphash.String(seeds[0], requestID)) }
+
+// mayBe can be wrong only in its yes.
+func (l *lastRequest) mayBe(requestID string) bool { return l.request == hashOf(requestID) }
+
+func (l *lastRequest) past() (Past, error) {
+	player, err := strategy.DecodePlayer(l.player[:l.size])
+	return Past{Player: player, LastID: l.lastID}, err
 }
 
 func (r *recentPlayers) find(player PlayerKey) (last lastRequest, found bool) {
+	key := fingerprintOf(player)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	last, found = r.last[player]
+	last, found = r.last[key]
 	return last, found
 }
 
-// mayBe can be wrong only in its yes.
-func (l lastRequest) mayBe(request Request) bool {
-	return l.hash == maphash.String(seed, request.RequestID)
-}
-
-// remember starts over when it is full.
 func (r *recentPlayers) remember(commit *Commit) {
-	record := &commit.Records[len(commit.Records)-1]
-	last := lastRequest{maphash.String(seed, record.RequestID), record.ID, string(commit.Player)}
+	key, record := fingerprintOf(commit.PlayerKey), &commit.Records[len(commit.Records)-1]
+	last := lastRequest{lastID: record.ID, request: hashOf(record.RequestID)}
+	last.size = uint8(copy(last.player[:], commit.Player))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.bytes > recentBytes {
+	if len(r.last) >= maxRecent {
 		clear(r.last)
-		r.bytes = 0
 	}
-	if before, found := r.last[commit.PlayerKey]; found {
-		r.bytes -= len(before.player)
+	if int(last.size) == len(commit.Player) {
+		r.last[key] = last
 	} else {
-		r.bytes += entryBytes + len(commit.User)
+		delete(r.last, key)
 	}
-	r.bytes += len(last.player)
-	r.last[commit.PlayerKey] = last
 }
