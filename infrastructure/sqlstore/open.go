@@ -106,7 +106,7 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Store, erro
 		connections int
 		extra       string
 	}{
-		{&pools.write, 1, "&_txlock=immediate&_pragma=cache_size(-16000)&_pragma=wal_autocheckpoint(4000)"},
+		{&pools.write, 1, "&_txlock=immediate&_pragma=cache_size(-4000)&_pragma=wal_autocheckpoint(4000)"},
 		{&pools.read, 4, "&_pragma=query_only(1)"},
 		{&pools.drawRead, 3, "&_pragma=query_only(1)"},
 	} {
