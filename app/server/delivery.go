@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/tombola-engine/tombola/domain/coupon"
 	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
 	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
 	"github.com/tombola-engine/tombola/infrastructure/webhook"
@@ -74,13 +76,14 @@ func (s *Server) wireDelivery() *delivery.Desk {
 	sender := webhook.NewSender(cmp.Or(config.WebhookTimeout, 10*time.Second), config.AllowPrivateWebhooks)
 	s.onStop(sender.Close)
 	courier := delivery.NewCourier(delivery.Post{
-		Desk: desk, Outbox: s.sql, Sender: sender, Schedule: config.schedule(), Secrets: config.WebhookSecret,
+		Desk: desk, Outbox: s.sql, Lookout: stock.NewLookout(s.Engine.Stock), Sender: sender, Schedule: config.schedule(), Secrets: config.WebhookSecret,
 		Origin: s.sql.Name(), Vet: config.vetURL, Attempted: s.metrics.WatchWebhooks(s.sql.Unsent),
 	})
 	s.onStop(courier.Close)
+	claims := stock.NewLookout(s.Engine.Stock)
 	s.jobs = append(s.jobs,
 		worker.Job{Name: "webhooks", Every: delivery.DispatchEvery, Run: courier.Dispatch},
-		worker.Job{Name: "claims", Every: delivery.LapseEvery, Run: desk.FollowClaims},
+		worker.Job{Name: "claims", Every: delivery.LapseEvery, Run: func(ctx context.Context) error { return desk.FollowClaims(ctx, claims) }},
 		worker.Job{Name: "lapses", Every: delivery.LapseEvery, Run: desk.LapseOverdue})
 	if !s.config.WorkerOnly {
 		s.api.ServeCodes(pools, desk)

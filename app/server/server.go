@@ -97,7 +97,7 @@ func (s *Server) wire() error {
 func (s *Server) wireRaffle() {
 	keeper := stock.NewKeeper(s.redis, s.sql, s.metrics.Repaired)
 	s.onStop(keeper.Close)
-	waker := queue.NewWaker(s.taskClient, s.namespace())
+	waker := queue.NewWaker(s.taskClient, s.namespace(), s.redis.Stir)
 	s.onStop(waker.Close)
 	s.Engine = raffle.New(raffle.Ports{
 		Draws: s.sql, Catalog: s.sql, Archive: s.sql, Stock: keeper, Wake: waker.Wake, Drew: s.metrics.Drew, Now: s.config.Now,

@@ -32,6 +32,7 @@ type Sender interface {
 type Post struct {
 	Desk     *Desk
 	Outbox   Outbox
+	Lookout  Lookout
 	Sender   Sender
 	Schedule Schedule
 	// Secrets, if there are any, sign for every strategy in place of its own.
@@ -65,7 +66,11 @@ func NewCourier(post Post) *Courier {
 // Dispatch starts a visit to each receiver that has something coming, and does
 // not wait for them.
 func (c *Courier) Dispatch(ctx context.Context) error {
-	strategies, err := c.Outbox.Callable(ctx, time.Now())
+	behind, err := c.Desk.behind(ctx, c.Lookout, ForWebhook)
+	if err != nil {
+		return err
+	}
+	strategies, err := c.Outbox.Callable(ctx, behind, time.Now())
 	for _, id := range strategies {
 		if _, busy := c.visiting.LoadOrStore(id, true); busy {
 			continue

@@ -17,8 +17,8 @@ const (
 )
 
 // FollowClaims stores the deadlines of new wins that need a claim.
-func (d *Desk) FollowClaims(ctx context.Context) error {
-	strategies, err := d.Store.Behind(ctx, ForClaims)
+func (d *Desk) FollowClaims(ctx context.Context, lookout Lookout) error {
+	strategies, err := d.behind(ctx, lookout, ForClaims)
 	failures := []error{err}
 	for _, id := range strategies {
 		for batch, more := 0, true; more && batch < maxBatches; batch++ {

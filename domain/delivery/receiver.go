@@ -75,9 +75,9 @@ type Outbox interface {
 	// ChangeReceiver locks a receiver, making it with a new secret if there is
 	// none. An action is an admin's, and is logged with its details.
 	ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*Receiver), details ...string) (Receiver, error)
-	// Callable lists the strategies with something to send, whose receiver is
-	// neither paused nor held.
-	Callable(ctx context.Context, now time.Time) ([]int64, error)
+	// Callable lists the strategies that are behind or have events due, and whose
+	// receiver is neither paused nor held.
+	Callable(ctx context.Context, behind []int64, now time.Time) ([]int64, error)
 	// Untried and DueAgain list the draws whose events wait, the longest first.
 	Untried(ctx context.Context, strategy int64, limit int) ([]int64, error)
 	DueAgain(ctx context.Context, strategy int64, now time.Time, limit int) ([]int64, error)

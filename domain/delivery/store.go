@@ -28,8 +28,8 @@ type Store interface {
 
 	// Cursor is zero for a strategy that never had the purpose.
 	Cursor(ctx context.Context, strategy int64, purpose Purpose) (Cursor, error)
-	// Behind lists the strategies that have draws past their cursor.
-	Behind(ctx context.Context, purpose Purpose) ([]int64, error)
+	// Behind lists those of some strategies that have draws past their cursor.
+	Behind(ctx context.Context, purpose Purpose, among []int64) ([]int64, error)
 	// Advance never moves a cursor back.
 	Advance(ctx context.Context, strategy int64, purpose Purpose, to int64) error
 }
@@ -94,3 +94,13 @@ const (
 	ForClaims  Purpose = "claims"
 	ForWebhook Purpose = "webhook"
 )
+
+// Lookout picks the strategies that are worth a probe, for one job.
+type Lookout interface {
+	Find(ctx context.Context, probe func(among []int64) ([]int64, error)) ([]int64, error)
+}
+
+// behind lists the strategies that have draws past their cursor.
+func (d *Desk) behind(ctx context.Context, lookout Lookout, purpose Purpose) ([]int64, error) {
+	return lookout.Find(ctx, func(among []int64) ([]int64, error) { return d.Store.Behind(ctx, purpose, among) })
+}

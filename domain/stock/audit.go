@@ -1,8 +1,10 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -57,18 +59,14 @@ func (k *Keeper) Audit(ctx context.Context, strategy int64) ([]Finding, error) {
 
 // AuditAll audits every strategy that was ever assembled.
 func (k *Keeper) AuditAll(ctx context.Context) ([]Finding, error) {
+	strategies, err := k.ledger.StrategiesAfter(ctx, 0, math.MaxInt32)
 	all := []Finding{}
-	for strategy := int64(0); ; {
-		var err error
-		if strategy, err = k.ledger.StrategyAfter(ctx, strategy); err != nil || strategy == 0 {
-			return all, err
-		}
-		findings, err := k.Audit(ctx, strategy)
-		if err != nil {
-			return nil, err
-		}
+	for i := 0; err == nil && i < len(strategies); i++ {
+		var findings []Finding
+		findings, err = k.Audit(ctx, strategies[i])
 		all = append(all, findings...)
 	}
+	return all, err
 }
 
 func (r Recount) finding() Finding {
@@ -84,6 +82,7 @@ func (r Recount) finding() Finding {
 	if r.Finite() {
 		r.Won = r.Recorded
 		f.Left = new(r.Left())
+		f.Total = cmp.Or(r.Stock, new(f.Won+*f.Left)) // its codes are all the stock that some awards have
 		f.differsIf(*f.Left < 0, "oversold by %d", -*f.Left)
 		f.differsIf(r.HighestSlot > r.Slots(0), "slot %d is past the stock", r.HighestSlot)
 	}

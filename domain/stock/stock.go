@@ -63,9 +63,9 @@ type Counters interface {
 	// keeps the locks that are there and recounts what is left.
 	Restore(ctx context.Context, shelf Shelf, aboveMark []int64) error
 	Inspect(ctx context.Context, shelves []Shelf) ([]Locks, error)
-	// Busy lists the strategies that took slots since they were last set at rest.
+	// Busy lists the strategies that had draws since they were last set at rest.
 	Busy(ctx context.Context) ([]int64, error)
-	// Rest takes a strategy off that list, unless it took a slot after since.
+	// Rest takes a strategy off that list, unless it had a draw after since.
 	Rest(ctx context.Context, strategy int64, since time.Time) error
 }
 
@@ -77,10 +77,10 @@ type Ledger interface {
 	SaveMarks(ctx context.Context, shelves []Shelf) error
 	// Flush counts the new draws into the shelves and award_count_surplus.
 	Flush(ctx context.Context, strategy int64) error
-	// Unflushed gives, for each strategy with new draws, when the oldest was made.
-	Unflushed(ctx context.Context) (map[int64]time.Time, error)
-	// StrategyAfter gives the next assembled strategy by id, or 0 past the last.
-	StrategyAfter(ctx context.Context, strategy int64) (int64, error)
+	// Unflushed gives, for those of some strategies that have new draws, when the oldest was made.
+	Unflushed(ctx context.Context, among []int64) (map[int64]time.Time, error)
+	// StrategiesAfter gives the next assembled strategies by id.
+	StrategiesAfter(ctx context.Context, strategy int64, limit int) ([]int64, error)
 	Recount(ctx context.Context, strategy int64) ([]Recount, error)
 }
 

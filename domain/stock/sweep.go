@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -24,6 +26,7 @@ const (
 // goroutine.
 type Sweeper struct {
 	keeper    *Keeper
+	lookout   *Lookout
 	suspects  map[int64]suspicions // by strategy
 	visited   int64                // how far the round of idle strategies has come
 	nextRound time.Time
@@ -36,13 +39,18 @@ type unit struct{ award, slot int64 }
 
 // NewSweeper makes a sweeper with nothing under suspicion.
 func NewSweeper(keeper *Keeper) *Sweeper {
-	return &Sweeper{keeper: keeper, suspects: map[int64]suspicions{}}
+	return &Sweeper{keeper: keeper, lookout: NewLookout(keeper), suspects: map[int64]suspicions{}}
 }
 
 // Sweep does one pass. A store that is down does not hold up work on the other.
 func (s *Sweeper) Sweep(ctx context.Context, now time.Time) error {
 	ledger := s.keeper.ledger
-	unflushed, err := ledger.Unflushed(ctx)
+	unflushed := map[int64]time.Time{}
+	_, err := s.lookout.Find(ctx, func(among []int64) ([]int64, error) {
+		some, err := ledger.Unflushed(ctx, among)
+		maps.Copy(unflushed, some)
+		return slices.Collect(maps.Keys(some)), err
+	})
 	if err != nil {
 		return err
 	}
@@ -57,9 +65,10 @@ func (s *Sweeper) Sweep(ctx context.Context, now time.Time) error {
 	}
 	// One idle strategy a pass catches what left no trace, such as an edit by hand.
 	if now.After(s.nextRound) {
-		if s.visited, err = ledger.StrategyAfter(ctx, s.visited); s.visited == 0 {
-			s.nextRound = now.Add(roundEvery)
-		} else if !due[s.visited] {
+		next, err := ledger.StrategiesAfter(ctx, s.visited, 1)
+		if len(next) == 0 {
+			s.visited, s.nextRound = 0, now.Add(roundEvery)
+		} else if s.visited = next[0]; !due[s.visited] {
 			due[s.visited] = true
 			err = ledger.Flush(ctx, s.visited)
 		}

@@ -12,7 +12,7 @@ import (
 // Ledger is where the stock gauges are read.
 type Ledger interface {
 	AllShelves(ctx context.Context) ([]stock.Shelf, error)
-	Unflushed(ctx context.Context) (map[int64]time.Time, error)
+	Unflushed(ctx context.Context, among []int64) (map[int64]time.Time, error)
 }
 
 // WatchStock adds the gauges that come from SQL, and so agree on every instance.
@@ -27,7 +27,7 @@ func (m *Metrics) WatchStock(ledger Ledger) {
 		})
 	m.Gauge("tombola_flush_lag_seconds", "Age of the oldest draw that award_count_surplus does not count yet.", nil,
 		func(ctx context.Context, report Reading) error {
-			unflushed, err := ledger.Unflushed(ctx)
+			unflushed, err := ledger.Unflushed(ctx, nil)
 			var lag time.Duration
 			for _, oldest := range unflushed {
 				lag = max(lag, time.Since(oldest))

@@ -28,14 +28,16 @@ const (
 type Waker struct {
 	client  *asynq.Client
 	queue   string
+	stir    func(context.Context, int64) error
 	mu      sync.Mutex
 	covered map[int64]time.Time // until when each strategy's last task covers new draws
 	sending sync.WaitGroup
 }
 
-// NewWaker makes a waker on the named queue. It leaves the client open.
-func NewWaker(client redis.UniversalClient, queue string) *Waker {
-	return &Waker{client: asynq.NewClientFromRedisClient(client), queue: queue, covered: map[int64]time.Time{}}
+// NewWaker makes a waker on the named queue, which also lists a strategy as busy
+// through stir. It leaves the client open.
+func NewWaker(client redis.UniversalClient, queue string, stir func(ctx context.Context, strategy int64) error) *Waker {
+	return &Waker{client: asynq.NewClientFromRedisClient(client), queue: queue, stir: stir, covered: map[int64]time.Time{}}
 }
 
 // Wake sees to it that a flush follows. It does not wait for Redis.
@@ -51,6 +53,7 @@ func (w *Waker) Wake(strategy int64) {
 	w.sending.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), FlushDelay)
 		defer cancel()
+		_ = w.stir(ctx, strategy) // the lookouts come round to it anyway
 		id := strconv.FormatInt(strategy, 10)
 		_, err := w.client.EnqueueContext(ctx, asynq.NewTask(flushTask, []byte(id)), asynq.Queue(w.queue),
 			asynq.TaskID(fmt.Sprint(id, "@", due.Unix())), asynq.ProcessAt(due), asynq.MaxRetry(0), asynq.Timeout(10*time.Minute))

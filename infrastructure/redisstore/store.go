@@ -87,7 +87,7 @@ func (s *Store) takeAll(ctx context.Context, calls []*takeCall) error {
 		// comes even if this process dies without a trace in SQL.
 		if now.Sub(s.marked[strategy]) > time.Second {
 			s.marked[strategy] = now
-			pipe.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(now.UnixMilli()), Member: strategy})
+			s.stir(ctx, pipe, strategy)
 		}
 		for _, w := range wants[strategy] {
 			count := 0
@@ -226,7 +226,16 @@ func locksOf(fields []any, mark int64) stock.Locks {
 	return locks
 }
 
-// Busy lists the strategies that took slots since they were last set at rest.
+// Stir lists a strategy as busy.
+func (s *Store) Stir(ctx context.Context, strategy int64) error {
+	return s.stir(ctx, s.client, strategy).Err()
+}
+
+func (s *Store) stir(ctx context.Context, on redis.Cmdable, strategy int64) *redis.IntCmd {
+	return on.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(time.Now().UnixMilli()), Member: strategy})
+}
+
+// Busy lists the strategies that had draws since they were last set at rest.
 func (s *Store) Busy(ctx context.Context) (strategies []int64, err error) {
 	err = s.client.ZRange(ctx, s.busyKey(), 0, -1).ScanSlice(&strategies)
 	return strategies, err
@@ -237,7 +246,7 @@ var restScript = redis.NewScript(`
 if tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1]) or ARGV[2]) < tonumber(ARGV[2]) then redis.call('ZREM', KEYS[1], ARGV[1]) end
 return 1`)
 
-// Rest takes a strategy off the busy list, unless it took a slot after since.
+// Rest takes a strategy off the busy list, unless it had a draw after since.
 func (s *Store) Rest(ctx context.Context, strategy int64, since time.Time) error {
 	return restScript.Run(ctx, s.client, []string{s.busyKey()}, strategy, strconv.FormatInt(since.UnixMilli(), 10)).Err()
 }

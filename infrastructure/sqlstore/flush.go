@@ -162,10 +162,13 @@ func refreshSurplus(tx *gorm.DB, strategy int64) error {
 		WHERE strategy_id = ?`, strategy).Error
 }
 
-// Unflushed costs one index probe a strategy.
-func (s *Store) Unflushed(ctx context.Context) (map[int64]time.Time, error) {
+// Unflushed costs one index probe a strategy. Without a list it looks at them all.
+func (s *Store) Unflushed(ctx context.Context, among []int64) (map[int64]time.Time, error) {
 	q := new(query).sql("SELECT f.strategy_id, f.flushed_id FROM strategy_flush f WHERE f.flushed_id < (SELECT d.id FROM draw d" + s.dialect.using("") +
 		"WHERE d.strategy_id = f.strategy_id ORDER BY d.strategy_id DESC, d.id DESC LIMIT 1)")
+	if among != nil {
+		q.sql(" AND f.strategy_id").inNumbers(among)
+	}
 	var behind []flushRow
 	err := q.each(ctx, s.read, func(rows *sql.Rows) error {
 		var row flushRow

@@ -72,19 +72,14 @@ func changeReceiver(tx *gorm.DB, strategy int64, change func(*delivery.Receiver)
 	}).Error
 }
 
-// Callable lists the strategies with something to send, whose receiver is neither paused nor held.
-func (s *Store) Callable(ctx context.Context, now time.Time) ([]int64, error) {
-	waiting, err := s.Behind(ctx, delivery.ForWebhook)
-	if err != nil {
-		return nil, err
-	}
-	due, err := new(query).sql("SELECT r.strategy_id FROM webhook_receiver r WHERE (SELECT e.due_at FROM webhook_event e"+s.dialect.using("webhook_event_due")+
-		"WHERE e.strategy_id=r.strategy_id ORDER BY e.strategy_id, e.due_at LIMIT 1)<=").int(now.UnixMilli()).numbers(ctx, s.read)
+// Callable lists the strategies that are behind or have events due, and whose receiver is neither paused nor held.
+func (s *Store) Callable(ctx context.Context, behind []int64, now time.Time) ([]int64, error) {
+	due, err := s.withEventsDue(ctx, now)
 	if err != nil {
 		return nil, err
 	}
 	var callable []int64
-	for chunk := range slices.Chunk(append(waiting, due...), rowsPerInsert) {
+	for chunk := range slices.Chunk(append(due, behind...), rowsPerInsert) {
 		some, err := new(query).sql("SELECT strategy_id FROM webhook_receiver WHERE strategy_id").inNumbers(chunk).
 			sql(" AND url<>'' AND paused_until<").int(now.UnixMilli()).sql(" AND held_until<").int(now.UnixMilli()).numbers(ctx, s.read)
 		if err != nil {
@@ -93,6 +88,27 @@ func (s *Store) Callable(ctx context.Context, now time.Time) ([]int64, error) {
 		callable = append(callable, some...)
 	}
 	return callable, nil
+}
+
+// withEventsDue probes a page of receivers at a time, and starts each page at one that has events.
+func (s *Store) withEventsDue(ctx context.Context, now time.Time) (due []int64, err error) {
+	const page = 50
+	events := " FROM webhook_event e" + s.dialect.using("webhook_event_due")
+	for after, read := int64(0), page; err == nil && read == page; {
+		read = 0
+		q := new(query).sql("SELECT r.strategy_id, (SELECT e.due_at" + events + "WHERE e.strategy_id=r.strategy_id ORDER BY e.strategy_id, e.due_at LIMIT 1) " +
+			"FROM webhook_receiver r WHERE r.strategy_id>=(SELECT e.strategy_id" + events + "WHERE e.strategy_id>").int(after).
+			sql(" ORDER BY e.strategy_id LIMIT 1) ORDER BY r.strategy_id LIMIT ").int(page)
+		err = q.each(ctx, s.read, func(rows *sql.Rows) error {
+			var first sql.NullInt64
+			err := rows.Scan(&after, &first)
+			if read++; first.Valid && first.Int64 <= now.UnixMilli() {
+				due = append(due, after)
+			}
+			return err
+		})
+	}
+	return due, err
 }
 
 // Untried lists the draws whose events have had no attempt, oldest first.

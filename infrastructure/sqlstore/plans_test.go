@@ -123,7 +123,7 @@ func TestTheQueriesOfADrawReadNoPlayersPast(t *testing.T) {
 	slots, err := s.SlotsAboveMark(ctx, []stock.Shelf{{Strategy: 1, Award: 1, Mark: past - 1}, {Strategy: 1, Award: 2, Mark: past}})
 	require.NoError(t, err)
 	assert.Equal(t, [][]int64{{past}, nil}, slots)
-	unflushed, err := s.Unflushed(ctx)
+	unflushed, err := s.Unflushed(ctx, []int64{1, 2})
 	require.NoError(t, err)
 	assert.Len(t, unflushed, 2)
 	for _, query := range []raffle.DrawQuery{{}, {Award: 1}, {User: players[0].User}} {

@@ -135,11 +135,10 @@ func (s *Store) SaveMarks(ctx context.Context, shelves []stock.Shelf) error {
 	})
 }
 
-// StrategyAfter gives the next assembled strategy by id, or 0.
-func (s *Store) StrategyAfter(ctx context.Context, strategy int64) (next int64, err error) {
-	err = s.read.WithContext(ctx).Model(&headRow{}).Select("strategy_id").
-		Where("strategy_id > ? AND version > 0", strategy).Order("strategy_id").Limit(1).Scan(&next).Error
-	return next, err
+// StrategiesAfter gives the next assembled strategies by id.
+func (s *Store) StrategiesAfter(ctx context.Context, strategy int64, limit int) ([]int64, error) {
+	return new(query).sql("SELECT strategy_id FROM strategy_head WHERE version>0 AND strategy_id>").int(strategy).
+		sql(" ORDER BY strategy_id LIMIT ").int(int64(limit)).numbers(ctx, s.read)
 }
 
 // Recount reads every record of a strategy, from one snapshot.

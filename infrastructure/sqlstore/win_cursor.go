@@ -41,9 +41,9 @@ func (s *Store) behind(columns string, purpose delivery.Purpose) *query {
 		sql(" AND c.at_id < c.until_id AND c.at_id < (SELECT d.id FROM draw d" + s.dialect.using("") + "WHERE d.strategy_id = c.strategy_id ORDER BY d.strategy_id DESC, d.id DESC LIMIT 1)")
 }
 
-// Behind lists the strategies that have draws past their cursor.
-func (s *Store) Behind(ctx context.Context, purpose delivery.Purpose) ([]int64, error) {
-	return s.behind("c.strategy_id", purpose).numbers(ctx, s.read)
+// Behind lists those of some strategies that have draws past their cursor.
+func (s *Store) Behind(ctx context.Context, purpose delivery.Purpose, among []int64) ([]int64, error) {
+	return s.behind("c.strategy_id", purpose).sql(" AND c.strategy_id").inNumbers(among).numbers(ctx, s.read)
 }
 
 // Follow writes nothing for a strategy that has never had claims or a webhook.

@@ -13,6 +13,7 @@ import (
 	st "github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/inventory"
+	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
 
@@ -106,7 +107,7 @@ func (c *campaign) move(verb string, model func(*modelWin) bool) func(*rapid.T) 
 
 func (c *campaign) passAnHour(t *rapid.T) {
 	c.s.Advance(time.Hour)
-	require.NoError(t, c.desk.FollowClaims(t.Context()))
+	require.NoError(t, c.desk.FollowClaims(t.Context(), stock.NewLookout(c.desk.Engine.Stock)))
 	require.NoError(t, c.desk.LapseOverdue(t.Context()))
 	for _, w := range c.wins {
 		if w.stage == "pending" && w.hoursLeft > 0 {
