@@ -47,8 +47,11 @@ func (a *API) observe() gin.HandlerFunc {
 		a.config.Answered(c.FullPath(), status, failure.Code, took)
 		if ctx := c.Request.Context(); slog.Default().Enabled(ctx, slog.LevelDebug) || level > slog.LevelDebug && logBudget.Allow() {
 			// The query is left out: it may hold a token.
-			slog.Log(ctx, level, "request", "request_id", id[0], "method", c.Request.Method, "path", c.Request.URL.Path,
-				"status", status, "code", failure.Code, "took", took, "error", failure.cause)
+			facts := []any{"request_id", id[0], "method", c.Request.Method, "path", c.Request.URL.Path, "status", status, "code", failure.Code, "took", took}
+			if failure.cause != nil {
+				facts = append(facts, "error", failure.cause)
+			}
+			slog.Log(ctx, level, "request", facts...)
 		}
 	}
 }
