@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/tombola-engine/tombola/app/server"
 	"github.com/tombola-engine/tombola/trigger/cli"
@@ -57,6 +59,9 @@ func start(ctx context.Context, t *cli.Terminal, config server.Config, log loggi
 	}
 	if err := config.CheckPaired(); err != nil {
 		return nil, err
+	}
+	if config.Embedded() && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // SQLite sets the pace there, and shares the process's memory
 	}
 	config.Version = buildVersion()
 	running, err := server.Start(ctx, config)
