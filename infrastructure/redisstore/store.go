@@ -237,7 +237,8 @@ func (s *Store) stir(ctx context.Context, on redis.Cmdable, strategy int64) *red
 
 // Busy lists the strategies that had draws since they were last set at rest.
 func (s *Store) Busy(ctx context.Context) (strategies []int64, err error) {
-	err = s.client.ZRange(ctx, s.busyKey(), 0, -1).ScanSlice(&strategies)
+	listed := s.client.ZRange(ctx, s.busyKey(), 0, -1)
+	err = errors.Join(listed.Err(), listed.ScanSlice(&strategies)) // ScanSlice takes a failure for an empty list
 	return strategies, err
 }
 
