@@ -8,6 +8,7 @@ const actions = {
   save: t('Saved'), assemble: t('Published'), pause: t('Paused'), resume: t('Resumed'), close: t('Closed'),
   deliver: t('Delivered'), void: t('Voided'), 'import codes': t('Imported codes'), 'rotate webhook secret': t('Replaced the signing secret'),
   'retry webhook': t('Retried the webhook'), 'replay dead letters': t('Replayed dead letters'), 'discard dead letter': t('Discarded a dead letter'),
+  'redirect webhook': t('Changed the webhook’s URL'),
 };
 
 function actionName(action) {

@@ -205,6 +205,7 @@ export default {
   'Imported codes': '导入兑换码',
   'Replaced the signing secret': '更换签名密钥',
   'Retried the webhook': '重试 Webhook',
+  'Changed the webhook’s URL': '更改 Webhook 地址',
   'Replayed dead letters': '重放死信',
   'Discarded a dead letter': '丢弃死信',
   '{count} changes': '{count} 项变更',
