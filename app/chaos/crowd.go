@@ -16,13 +16,16 @@ const (
 	crowdID = 1
 	// The crowd's awards. The scarce one runs out around each fault; the plentiful one should not.
 	points, plentiful, scarce = 101, 102, 103
-	headroom                  = 4000
+	// headroom reaches past the units that are never taken ahead, so that servers hold some when they are struck.
+	headroom = 12_000
+	// nearlyGone is how close to its end an award must have come for a draw to find it sold out.
+	nearlyGone = 1000
 )
 
 // crowd is a stream of new players on a strategy without limits.
 type crowd struct {
 	*campaign
-	trusted int // times that both servers were seen to guess that a stranger is new
+	trusted int // times that both servers were seen to draw without reading
 }
 
 func newCrowd(t *trial) *crowd { return &crowd{campaign: newCampaign(t, crowdID)} }
@@ -53,7 +56,11 @@ func (c *crowd) visit(ctx context.Context, v visitor) error {
 	if v.IntN(2) == 0 {
 		request.RequestID = "2"
 	}
-	_, err = c.draw(ctx, v.home+1, request)
+	if _, err = c.draw(ctx, v.home+1, request); err != nil {
+		return err
+	}
+	request.RequestID = "3" // back home, where the second request is unknown
+	_, err = c.draw(ctx, v.home, request)
 	return err
 }
 
@@ -82,28 +89,33 @@ func (c *crowd) probe(ctx context.Context, server int) error {
 	return err
 }
 
-// earnTrust sends new players until each server commits more requests than it
-// loads, which it does only while it takes strangers to be new. The next player
-// to change servers then proves that guess wrong.
+// earnTrust sends players who draw twice until each server commits nearly all of
+// their requests without a load, which it does only while it takes strangers to
+// be new and its memory of the others to be current. The next player to change
+// servers then proves those guesses wrong.
 func (c *crowd) earnTrust(ctx context.Context) error {
 	c.homebound.Store(true)
 	c.trusted++
 	return together(len(c.servers), func(server int) error {
 		before, err := c.unloaded(ctx, server)
-		for round := 0; err == nil && round < 40; round++ {
+		for round := 0; err == nil && round < 80; round++ {
 			err = together(64, func(int) (err error) {
-				for i := 0; i < 4 && err == nil; i++ {
-					_, err = c.drawNew(ctx, server, c.requestFor(points, 1))
+				for i := 0; i < 2 && err == nil; i++ {
+					request := c.requestFor(points, 1)
+					if _, err = c.drawNew(ctx, server, request); err == nil {
+						request.RequestID += "-again"
+						_, err = c.draw(ctx, server, request)
+					}
 				}
 				return err
 			})
 			after, failure := c.unloaded(ctx, server)
-			if err = errors.Join(err, failure); err == nil && after-before > 100 {
+			if err = errors.Join(err, failure); err == nil && after-before > 200 {
 				return nil
 			}
 			before = after
 		}
-		return errors.Join(err, errors.New("the server never took strangers to be new"))
+		return errors.Join(err, errors.New("the server never drew without reading"))
 	})
 }
 
@@ -133,8 +145,8 @@ func (c *crowd) check(ctx context.Context) (string, error) {
 	for _, r := range records {
 		if r.picked == plentiful && r.award != plentiful && (c.lastPlay == 0 || r.version <= c.lastPlay) {
 			stock := stockIn(c.rulesOf(r.version), plentiful)
-			c.expect(highest[r.version] > stock-headroom/4, "no fallback while there is stock", "draw %d, with %d of %d won", r.id, highest[r.version], stock)
+			c.expect(highest[r.version] > stock-nearlyGone, "no fallback while there is stock", "draw %d, with %d of %d won", r.id, highest[r.version], stock)
 		}
 	}
-	return fmt.Sprintf("crowd: %s; the newcomer guess was in play at %d faults", summary, c.trusted), err
+	return fmt.Sprintf("crowd: %s; the guesses were in play at %d faults", summary, c.trusted), err
 }
