@@ -158,3 +158,22 @@ func TestTheQueueIsBoundedAndCloseSendsIt(t *testing.T) {
 		assert.Equal(t, 10_000-turnedAway, answered.Load())
 	})
 }
+
+func TestASpareSetsOutOnlyForABacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate, sizes := make(chan struct{}), make(chan int, 10)
+		d := &doubler{Batcher: batch.New(batch.Config{Size: 9, Spares: 1, Observe: func(_ string, size int) { sizes <- size }}, gated(gate))}
+		d.queue(1, 2, 3)
+		assert.Equal(t, 1, <-sizes)
+		assert.Empty(t, sizes, "two calls wait for the first sender")
+		d.queue(4)
+		assert.Equal(t, 3, <-sizes)
+		d.queue(5, 6, 7, 8)
+		assert.Empty(t, sizes, "there is one spare")
+		close(gate)
+		d.Close()
+		for number := 1; number <= 8; number++ {
+			assert.Equal(t, 0, d.answer(number))
+		}
+	})
+}

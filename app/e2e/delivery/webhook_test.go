@@ -392,3 +392,22 @@ func TestAReceiverThatIsDownIsLeftAloneAsLongAsItAsks(t *testing.T) {
 	assert.Greater(t, time.Until(status(s).PausedUntil), 5*time.Minute)
 	assert.EqualValues(t, 1, s.Number("SELECT MAX(attempts) FROM webhook_event"))
 }
+
+func TestRetriesReachEveryReceiverAmongManyStrategies(t *testing.T) {
+	t.Parallel()
+	far := newReceiver(t, refuse)
+	s := st.Start(t, local)
+	const strategies = 120
+	for id := range int64(strategies) {
+		s.Apply(id+1, certain(far.URL, ""))
+	}
+	winners := []int64{3, 52, 53, strategies} // at the edges of a page, and past idle ones
+	for _, id := range winners {
+		s.Draw(id, "ada")
+	}
+	st.Eventually(t, "each has failed", func() bool { return s.Number("SELECT COUNT(*) FROM webhook_event WHERE attempts > 0") == int64(len(winners)) })
+	far.answerWith(accept)
+	st.Eventually(t, "each is sent again", func() bool { return s.Number("SELECT COUNT(*) FROM webhook_event") == 0 })
+	far.heardOfEach(len(winners))
+	assert.Empty(t, deadLetters(s))
+}

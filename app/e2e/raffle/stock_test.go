@@ -69,8 +69,10 @@ func TestRedisHoldsABitAUnitAndNothingADraw(t *testing.T) {
 	i := st.Start(t, st.NoWorker)
 	i.Apply(1, scarce(1_000_000_000))
 	st.Crowd(1, 800, i)
+	i.Engine.Stock.Close() // puts back what it took ahead, which is at most twice what was won
 	assert.Len(t, i.RedisKeys(":award:*"), 3)
-	assert.EqualValues(t, 101, i.Redis.StrLen(t.Context(), i.RedisKeys(":slots")[0]).Val())
+	assert.LessOrEqual(t, i.Redis.StrLen(t.Context(), i.RedisKeys(":slots")[0]).Val(), int64(3*800/8+1))
+	assert.EqualValues(t, 801, i.Redis.BitCount(t.Context(), i.RedisKeys(":slots")[0], nil).Val())
 	assert.Equal(t, "999999200", i.Redis.Get(t.Context(), i.RedisKeys(":left")[0]).Val())
 }
 

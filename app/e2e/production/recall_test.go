@@ -1,0 +1,62 @@
+package production_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/trigger/httpapi"
+)
+
+const loads = `tombola_batch_size_sum{stage="load"}`
+
+// trusting gives an instance that has stopped reading new and returning players, and another beside it.
+func trusting(t *testing.T) (sure, other *servertest.Instance) {
+	t.Parallel()
+	sure = servertest.Start(t, servertest.NoWorker)
+	sure.Apply(1, "limits: {total: 3}\n"+phones(5000))
+	for visit := range 2 {
+		servertest.Together(1100, func(i int) {
+			_, err := sure.Engine.Draw(raffle.Request{PlayerKey: raffle.PlayerKey{Strategy: 1, User: fmt.Sprint(i)}, RequestID: fmt.Sprint(visit), Count: 1})
+			assert.NoError(t, err)
+		})
+	}
+	before := metric(sure, loads)
+	require.EqualValues(t, 1, sure.Draw(1, "newcomer").Number)
+	require.EqualValues(t, 2, sure.Draw(1, "newcomer").Number)
+	require.Equal(t, before, metric(sure, loads), "neither draw was to need a read")
+	return sure, sure.Start(servertest.NoWorker)
+}
+
+func TestAStrangerWhoDrewElsewhereGoesOnFromThere(t *testing.T) {
+	sure, other := trusting(t)
+	other.Draw(1, "ada")
+	assert.EqualValues(t, 2, sure.Draw(1, "ada").Number)
+	sure.AuditIsClean()
+}
+
+func TestAStaleMemoryOpensNoWayPastALimit(t *testing.T) {
+	sure, other := trusting(t)
+	require.EqualValues(t, 3, other.Draw(1, "7").Number)
+	sure.TryDraw(1, httpapi.DrawRequest{UserID: "7"}).Refused(http.StatusConflict, "no_draws_left")
+
+	before := metric(sure, loads)
+	assert.EqualValues(t, 3, sure.Draw(1, "8").Number)
+	assert.Greater(t, metric(sure, loads), before, "the guessing has stopped")
+	sure.AuditIsClean()
+}
+
+func TestARememberedPlayersRepeatsGetTheirFirstAnswers(t *testing.T) {
+	sure, _ := trusting(t)
+	stored := sure.Number("SELECT COUNT(*) FROM draw")
+	for _, visit := range []int64{1, 0} { // the last request, then an older one
+		assert.Equal(t, visit+1, sure.Draws(1, httpapi.DrawRequest{UserID: "7", RequestID: fmt.Sprint(visit)})[0].Number)
+	}
+	assert.Equal(t, stored, sure.Number("SELECT COUNT(*) FROM draw"))
+	sure.AuditIsClean()
+}

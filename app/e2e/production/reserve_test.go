@@ -1,0 +1,94 @@
+package production_test
+
+import (
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tombola-engine/tombola/app/servertest"
+	"github.com/tombola-engine/tombola/trigger/httpapi"
+)
+
+const plenty = 1_000_000
+
+func pull(s *servertest.Instance, user string, count int64) []httpapi.Draw {
+	return s.Draws(1, httpapi.DrawRequest{UserID: user, Count: &count})
+}
+
+// heldAhead is how many of the phones are locked in Redis and not won.
+func heldAhead(t *testing.T, s *servertest.Instance, stock int64) int64 {
+	left, err := strconv.ParseInt(s.Redis.Get(t.Context(), s.RedisKeys(":left")[0]).Val(), 10, 64)
+	require.NoError(t, err)
+	return stock - left - s.Number("SELECT COUNT(*) FROM draw WHERE slot > 0")
+}
+
+// rush draws until the instance holds slots that nobody has asked for yet.
+func rush(t *testing.T, s *servertest.Instance) {
+	servertest.Eventually(t, "slots are taken ahead", func() bool {
+		servertest.Together(4, func(i int) { pull(s, fmt.Sprint("rush", i), 25) })
+		return heldAhead(t, s, plenty) > 0
+	})
+}
+
+func TestSlotsTakenAheadGoBackWithoutAWorker(t *testing.T) {
+	t.Parallel()
+	s := sell(t, 0, plenty)
+	rush(t, s)
+	servertest.Eventually(t, "they are put back", func() bool { return heldAhead(t, s, plenty) == 0 })
+
+	leaving := s.Start(servertest.NoWorker)
+	rush(t, leaving)
+	leaving.Stop()
+	assert.Zero(t, heldAhead(t, s, plenty))
+	s.AuditIsClean()
+}
+
+func TestTheLastUnitsAreNeverTakenAhead(t *testing.T) {
+	t.Parallel()
+	const stock = 12_000
+	first := sell(t, 0, stock)
+	both := []*servertest.Instance{first, first.Start(servertest.NoWorker)}
+	shelves, err := first.Engine.Shelves(t.Context(), 1)
+	require.NoError(t, err)
+	var takers [stock + 1]atomic.Int64
+	servertest.Together(64, func(i int) {
+		for slot := int64(-1); slot != 0; takers[slot].Add(1) {
+			var err error
+			slot, err = both[i%2].Engine.Stock.Take(shelves[0], 0)
+			assert.NoError(t, err)
+		}
+	})
+	for slot := 1; slot <= stock; slot++ {
+		require.EqualValues(t, 1, takers[slot].Load(), "slot %d, when all had been told that it was sold out", slot)
+	}
+}
+
+func TestASlotTakenAheadIsNotGivenPastACutInStock(t *testing.T) {
+	t.Parallel()
+	s := sell(t, 0, plenty)
+	rush(t, s)
+	shelves, err := s.Engine.Shelves(t.Context(), 1)
+	require.NoError(t, err)
+	slot, err := s.Engine.Stock.Take(shelves[0], plenty-1) // all but the first unit are withheld, and that one is won
+	require.NoError(t, err)
+	assert.Zero(t, slot)
+}
+
+func TestARushOutlivesTheLossOfRedis(t *testing.T) {
+	t.Parallel()
+	first := sell(t, 0, plenty)
+	both := []*servertest.Instance{first, first.Start(servertest.NoWorker)}
+	rush(t, first)
+	before := first.Number("SELECT COUNT(*) FROM draw")
+	servertest.Together(200, func(i int) {
+		if i%50 == 0 {
+			first.EmptyRedis()
+		}
+		pull(both[i%2], fmt.Sprint("after", i), 10)
+	})
+	assert.Equal(t, before+2000, first.Number("SELECT COUNT(DISTINCT slot) FROM draw WHERE slot > 0"))
+}
