@@ -172,22 +172,6 @@ func (s *site) checkRecords(answered int64) error {
 	return nil
 }
 
-// memory reads VmRSS or VmHWM, on Linux.
-func (s *site) memory(field string) string {
-	if megabytes, known := memoryOf(s.PID(), field); known {
-		return fmt.Sprint(megabytes, " MB")
-	}
-	return "unknown"
-}
-
-func memoryOf(pid int, field string) (megabytes int, known bool) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), field+":")
-	var kilobytes int
-	_, err := fmt.Sscan(rest, &kilobytes)
-	return kilobytes >> 10, err == nil
-}
-
 // contender is a load under a name.
 type contender struct {
 	name string

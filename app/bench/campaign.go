@@ -44,6 +44,16 @@ trees:
 `, time.Now().Add(-24*time.Hour).Format(time.RFC3339), time.Now().Add(24*time.Hour).Format(time.RFC3339), blacklist(1000))
 }
 
+// scarceStrategy has no award with so many units that they are taken ahead.
+func scarceStrategy() string {
+	var file strings.Builder
+	file.WriteString("awards:\n")
+	for id := 1; id <= 100; id++ {
+		fmt.Fprintf(&file, "  - {id: %d, title: Award %[1]d, weight: 1, stock: 10000}\n", id)
+	}
+	return file.String()
+}
+
 func blacklist(users int) string {
 	names := make([]string, users)
 	for i := range names {
@@ -71,7 +81,7 @@ func benchCampaign(b *bench) error {
 		return err
 	}
 	listed := plainStrategy + `chain: [{rule: rule_blacklist, value: "101:` + blacklist(100_000) + `"}]`
-	for id, file := range []string{plainStrategy, fullStrategy(), listed, plainStrategy, plainStrategy} {
+	for id, file := range []string{plainStrategy, fullStrategy(), listed, plainStrategy, plainStrategy, scarceStrategy()} {
 		if err := s.apply(int64(id+1), file); err != nil {
 			return err
 		}
@@ -81,19 +91,33 @@ func benchCampaign(b *bench) error {
 	if err := prime(full, crowd); err != nil {
 		return err
 	}
+	// On s, the other loads push the crowd out of the server's memory of recent players.
+	quiet, err := b.serve()
+	if err != nil {
+		return err
+	}
+	remembered := drawing(quiet.Addr, 1, among(crowd), `,"attributes":{"level":5}`)
+	if err := errors.Join(quiet.apply(1, fullStrategy()), prime(remembered, 2*crowd)); err != nil {
+		return err
+	}
 	results, err := b.compare(256,
 		contender{"plain, new players", drawing(s.Addr, 1, newPlayer, "")},
 		contender{"plain, the crowd of 50,000", drawing(s.Addr, 1, among(crowd), "")},
 		contender{"everything on, the crowd of 50,000", full},
 		contender{"plain with a blacklist of 100,000", drawing(s.Addr, 3, newPlayer, "")},
-		contender{"plain ten-pulls", drawing(s.Addr, 1, newPlayer, `,"count":10`)})
+		contender{"plain ten-pulls", drawing(s.Addr, 1, newPlayer, `,"count":10`)},
+		contender{"100 awards of 10,000 units", drawing(s.Addr, 6, newPlayer, "")},
+		contender{"everything on, the crowd alone on its server", remembered})
 	if err != nil {
 		return err
 	}
 	fmt.Printf("a ten-pull costs %.1f single draws\n", results[0].rate()/results[4].rate())
 	answered := crowd + 9*results[4].ok
-	for _, r := range results {
+	for _, r := range results[:6] {
 		answered += r.ok
+	}
+	if err := quiet.checkRecords(2*crowd + results[6].ok); err != nil {
+		return err
 	}
 
 	if err := prime(drawing(s.Addr, 4, among(veterans), `,"count":100`), veterans*past/100); err != nil {

@@ -70,6 +70,16 @@ func benchDraw(b *bench) error {
 		}
 		answered += results[2].ok
 	}
+	rush := drawing(s.Addr, 1, newPlayer, "")
+	rush.connections, rush.duration = 256, time.Duration(b.rounds)*b.round
+	err = b.reportCPU(s, "draw at 256 connections", func() (int64, error) {
+		r, err := rush.run()
+		answered += r.ok
+		return r.ok, err
+	})
+	if err != nil {
+		return err
+	}
 	if err := s.reportFlush(answered); err != nil {
 		return err
 	}

@@ -72,6 +72,22 @@ func (b *bench) benchCampaignOf(serve func(*bench, ...string) (*site, error), z 
 		5*z.players, z.players, z.awards, z.strategies, z.skus, time.Since(started).Round(time.Second))
 	time.Sleep(10 * time.Second) // for the worker
 
+	empty, err := serve(b)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(empty.apply(1, plainStrategy), empty.apply(2, file)); err != nil {
+		return err
+	}
+	fresh := contender{"this campaign, no draws stored", drawing(empty.Addr, 2, newPlayer, "")}
+	_, err = b.compare(256, fresh,
+		contender{"this campaign, as stored", drawing(full.Addr, 1, newPlayer, "")},
+		contender{"plain, no draws stored", drawing(empty.Addr, 1, newPlayer, "")},
+		contender{"plain, beside this campaign", drawing(full.Addr, z.strategies, newPlayer, "")})
+	if err != nil {
+		return err
+	}
+
 	if err := b.timeCalls(full, file); err != nil {
 		return err
 	}
@@ -81,18 +97,8 @@ func (b *bench) benchCampaignOf(serve func(*bench, ...string) (*site, error), z 
 	if err := b.reportProof(full, 1); err != nil {
 		return err
 	}
-	empty, err := serve(b)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(empty.apply(1, plainStrategy), empty.apply(2, file), full.apply(2, plainStrategy)); err != nil {
-		return err
-	}
-	_, err = b.compare(256,
-		contender{"this campaign, no draws stored", drawing(empty.Addr, 2, newPlayer, "")},
-		contender{"this campaign, as stored", drawing(full.Addr, 1, newPlayer, "")},
-		contender{"plain, no draws stored", drawing(empty.Addr, 1, newPlayer, "")},
-		contender{"plain, beside this campaign", drawing(full.Addr, 2, newPlayer, "")})
+	// Reading every record may have pushed the indexes out of the database's memory.
+	_, err = b.compare(256, fresh, contender{"this campaign, straight after its exports", drawing(full.Addr, 1, newPlayer, "")})
 	fmt.Printf("peak resident %s\n", full.memory("VmHWM"))
 	return err
 }
