@@ -78,7 +78,7 @@ func glanceAt(now time.Time, f Figures, live terms, minutes []Traffic) Glance {
 	short := map[string][]int64{}
 	for _, shelf := range f.Shelves {
 		if live.awards[shelf.Award] { // an award that was dropped keeps its shelf
-			units := shelf.Won - shelf.Returned + shelf.Left()
+			units := shelf.Gone() + shelf.Left()
 			left, total = left+shelf.Left(), total+units
 			code := shortage(shelf, units)
 			short[code] = append(short[code], shelf.Award)

@@ -187,6 +187,9 @@ func (l *ledger) settle(report *Report) error {
 			if deepest := wins.deepest; deepest.seen() && deepest.figure+shelf.Unslotted > *prize.Stock+shelf.Returned {
 				return deepest.fault(Exceeded, "its unit of award %d is past the stock, given the %d wins from when the award was unlimited", prize.ID, shelf.Unslotted)
 			}
+			if deepest := wins.deepest; deepest.seen() && shelf.Gone() > *prize.Stock { // after a cut, slots within the stock can still be too many
+				return deepest.fault(Exceeded, "with it, award %d has been won %d times, from a stock of %d", prize.ID, shelf.Gone(), *prize.Stock)
+			}
 			doubts = append(doubts, wins.sellOuts.doubts(prize.ID, shelf, l.salesOf(prize), a.draws)...)
 			unslotted[prize.ID] += wins.unslotted
 			awards[prize.ID] = AwardReport{AwardID: prize.ID, Title: prize.Title, Stock: prize.Stock, Wins: shelf.Won, Returned: shelf.Returned}

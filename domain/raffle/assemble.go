@@ -69,11 +69,7 @@ func (e *Engine) Rollback(ctx context.Context, id, number int64, guard Precondit
 		}
 		for _, shelf := range shelves {
 			if prize := old.Prize(shelf.Award); prize != nil && prize.Stock != nil {
-				least, err := leastStock(edit, shelf)
-				if err != nil {
-					return nil, err
-				}
-				old.Strategy.Awards[prize.Position-1].Stock = new(max(*prize.Stock, least))
+				old.Strategy.Awards[prize.Position-1].Stock = new(max(*prize.Stock, shelf.Gone()))
 			}
 		}
 		plan, err := strategy.Compile(old.Strategy)
@@ -126,7 +122,7 @@ func (e *Engine) publish(edit Edit, plan, previous *strategy.Plan) (int64, error
 	}
 	gone := map[int64]int64{}
 	for _, shelf := range shelves {
-		gone[shelf.Award] = shelf.Won - shelf.Returned
+		gone[shelf.Award] = shelf.Gone()
 	}
 	version, err := strategy.NewVersion(plan, previous, gone, e.Now())
 	if err != nil {
@@ -201,17 +197,11 @@ func shelve(edit Edit, plan *strategy.Plan) ([]stock.Shelf, error) {
 	var problems []domain.Problem
 	for i, prize := range plan.Prizes {
 		shelf := existing[prize.ID]
-		if lowered := prize.Stock != nil && (shelf.Stock == nil || *prize.Stock < *shelf.Stock); lowered && shelf.Won > 0 {
-			least, err := leastStock(edit, shelf)
-			if err != nil {
-				return nil, err
-			}
-			if *prize.Stock < least {
-				problems = append(problems, domain.Problem{
-					Path:    fmt.Sprintf("awards[%d].stock", i),
-					Message: fmt.Sprintf("award %d has been won up to unit %d; stock is the total over the strategy's life, so expected %[2]d or more", prize.ID, least),
-				})
-			}
+		if prize.Stock != nil && *prize.Stock < shelf.Gone() {
+			problems = append(problems, domain.Problem{
+				Path:    fmt.Sprintf("awards[%d].stock", i),
+				Message: fmt.Sprintf("award %d has been won %d times; stock is the total over the strategy's life, so expected %[2]d or more", prize.ID, shelf.Gone()),
+			})
 		}
 		// Code n goes with slot n, so codes cannot start or stop among the wins.
 		if prize.Codes != shelf.NeedsCodes && shelf.Won > 0 {
@@ -227,12 +217,6 @@ func shelve(edit Edit, plan *strategy.Plan) ([]stock.Shelf, error) {
 		return nil, strategy.Refuse(problems)
 	}
 	return shelves, nil
-}
-
-// leastStock is the lowest stock that still covers every recorded slot.
-func leastStock(edit Edit, shelf stock.Shelf) (int64, error) {
-	highest, err := edit.HighestSlot(shelf.Award)
-	return highest + shelf.Unslotted - shelf.Returned, err
 }
 
 // describe keeps a log entry to a readable size.

@@ -34,7 +34,6 @@ type Edit interface {
 	// Settle holds back the strategy's draws until the edit ends, and gives its
 	// shelves with every win counted.
 	Settle() ([]stock.Shelf, error)
-	HighestSlot(award int64) (int64, error)
 	// Publish makes a version and its shelves live. It follows Settle.
 	Publish(version strategy.Version, shelves []stock.Shelf) error
 	SetState(State) error

@@ -103,7 +103,7 @@ func (e *Engine) load(id int64, head Head) (*Live, error) {
 		live.Shelves = known.Shelves
 	} else {
 		// Read after the head: shelves that are newer than it only void the commit.
-		shelves, err := e.Catalog.Shelves(ctx, id)
+		shelves, err := e.Stock.OnOffer(ctx, id)
 		if err != nil {
 			return nil, err
 		}

@@ -66,7 +66,7 @@ func twin(prize *strategy.Prize, plan *strategy.Plan) *strategy.Prize {
 // surplus gives a move for the units that a plan has on offer beyond those of another.
 func surplus(plan, other *strategy.Plan, shelves map[int64]stock.Shelf, kind inventory.Kind) (moves []inventory.Move) {
 	for _, prize := range linked(plan) {
-		covered := shelves[prize.ID].Won - shelves[prize.ID].Returned
+		covered := shelves[prize.ID].Gone()
 		if same := twin(prize, other); same != nil {
 			covered = *same.Stock
 		}
@@ -82,7 +82,7 @@ func surplus(plan, other *strategy.Plan, shelves map[int64]stock.Shelf, kind inv
 func checkSKUsKept(edit Edit, previous, next *strategy.Plan, shelves map[int64]stock.Shelf) error {
 	var problems []domain.Problem
 	for _, prize := range linked(next) {
-		if shelf := shelves[prize.ID]; twin(prize, previous) != nil || shelf.Won == shelf.Returned {
+		if shelf := shelves[prize.ID]; twin(prize, previous) != nil || shelf.Gone() == 0 {
 			continue
 		}
 		versions, err := edit.VersionsWon(prize.ID)

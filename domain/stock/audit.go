@@ -14,7 +14,7 @@ type Recount struct {
 	Shelf
 	Recorded    int64  // wins in the records
 	Flushed     int64  // of those, the ones that the last flush covered
-	HighestSlot int64  // 0 with none
+	HighestSlot int64  // 0 with none; those that a cut in stock left above it do not count
 	Count       *int64 // strategy_award.award_count
 	Surplus     *int64 // strategy_award.award_count_surplus
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -22,12 +23,13 @@ type Shelf struct {
 	Unslotted       int64 // of those, won while the award was unlimited
 	Returned        int64 // lapsed or voided wins; each adds a slot
 	Mark            int64 // every slot up to this one is recorded
+	Strays          int64 // recorded slots above the ceiling; only OnOffer counts them
 }
 
 // Finite reports whether each win needs a slot.
 func (s Shelf) Finite() bool { return s.Stock != nil || s.NeedsCodes }
 
-// Slots is the highest slot that may be given while some units are withheld.
+// Slots is how many slots may be won in all while some units are withheld.
 func (s Shelf) Slots(withheld int64) int64 {
 	if s.Stock == nil {
 		return s.Codes
@@ -38,6 +40,14 @@ func (s Shelf) Slots(withheld int64) int64 {
 	}
 	return slots
 }
+
+// Ceiling is the highest slot that may be given. Slots are not won strictly in
+// order, so a cut in stock can leave some recorded above it; each of those takes
+// the place of one below.
+func (s Shelf) Ceiling() int64 { return s.Slots(0) - s.Strays }
+
+// Gone is how many units were won and have not come back.
+func (s Shelf) Gone() int64 { return s.Won - s.Returned }
 
 // Left is how many units can still be won, released or not.
 func (s Shelf) Left() int64 { return s.Slots(0) - (s.Won - s.Unslotted) }
@@ -56,7 +66,8 @@ var ErrMissing = errors.New("the award's stock is not in Redis")
 
 // Counters is the fast, forgetful side of stock.
 type Counters interface {
-	// Take locks as many as count free slots, none higher than limit.
+	// Take locks as many as count free slots, none higher than limit or the
+	// ceiling, while fewer than limit are locked.
 	Take(shelf Shelf, limit int64, count int) ([]int64, error)
 	Free(ctx context.Context, shelf Shelf, slots []int64) error
 	// Restore locks every slot up to the mark and the given ones above it. It
@@ -100,18 +111,51 @@ type Keeper struct {
 	ledger   Ledger
 	repaired func(kind Repair, strategy int64, count int)
 	rebuilds singleflight.Group
-	reserve  reserve
+	ahead    ahead
 }
 
 // NewKeeper makes a keeper that reports each repair.
 func NewKeeper(counters Counters, ledger Ledger, repaired func(kind Repair, strategy int64, count int)) *Keeper {
 	k := &Keeper{counters: counters, ledger: ledger, repaired: repaired}
-	k.reserve = reserve{counters: counters, putBack: k.Return, trays: map[shelfID]*tray{}}
+	k.ahead = ahead{counters: counters, putBack: k.Return, trays: map[shelfID]*tray{}}
 	return k
 }
 
 // Close puts back the slots that were taken ahead of their draws.
-func (k *Keeper) Close() { k.reserve.close() }
+func (k *Keeper) Close() { k.ahead.close() }
+
+// OnOffer gives a strategy's shelves as Take needs them. Below each ceiling
+// there are exactly as many free slots as units left, whatever Redis believes.
+func (k *Keeper) OnOffer(ctx context.Context, strategy int64) ([]Shelf, error) {
+	shelves, err := k.ledger.Shelves(ctx, strategy)
+	if err != nil {
+		return nil, err
+	}
+	tops := slices.DeleteFunc(slices.Clone(shelves), func(s Shelf) bool { return !s.Finite() })
+	for i := range tops {
+		tops[i].Mark = tops[i].Slots(0)
+	}
+	above, err := k.ledger.SlotsAboveMark(ctx, tops)
+	for i := 0; err == nil && i < len(tops); i++ {
+		if len(above[i]) > 0 {
+			err = k.countStrays(ctx, &shelves[slices.IndexFunc(shelves, func(s Shelf) bool { return s.Award == tops[i].Award })])
+		}
+	}
+	return shelves, err
+}
+
+func (k *Keeper) countStrays(ctx context.Context, shelf *Shelf) error {
+	recorded, err := k.ledger.SlotsAboveMark(ctx, []Shelf{*shelf})
+	if err != nil {
+		return err
+	}
+	for _, slot := range slices.Backward(recorded[0]) {
+		if slot > shelf.Ceiling() {
+			shelf.Strays++
+		}
+	}
+	return nil
+}
 
 // patience bounds the store calls that a draw makes outside a batch.
 const patience = 3 * time.Second
@@ -119,7 +163,7 @@ const patience = 3 * time.Second
 // Take locks one unit and gives its slot, or 0 when none is on offer.
 func (k *Keeper) Take(shelf Shelf, withheld int64) (int64, error) {
 	limit := shelf.Slots(withheld)
-	if slot := k.reserve.take(shelf, limit); slot != 0 || limit == 0 {
+	if slot := k.ahead.take(shelf, min(limit, shelf.Ceiling())); slot != 0 || limit == 0 {
 		return slot, nil
 	}
 	for rebuilds := 0; ; rebuilds++ {
@@ -148,16 +192,19 @@ func (k *Keeper) Return(shelf Shelf, slots []int64) {
 // slots above the mark, not the units sold. Callers that meet the same fault
 // share one rebuild.
 func (k *Keeper) Rebuild(shelf Shelf) error {
-	k.reserve.forget(shelf)
 	_, err, _ := k.rebuilds.Do(fmt.Sprint(shelf.Strategy, "/", shelf.Award), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*patience)
 		defer cancel()
+		dropped := k.ahead.drop(shelf) // a Redis that lost their locks may have given them to others too
 		views, err := k.look(ctx, shelf.Strategy, func(s Shelf) bool { return s.Award == shelf.Award })
 		if err != nil {
 			return nil, err
 		}
 		restored, err := k.mend(ctx, views)
 		k.report(Rebuilt, shelf.Strategy, restored)
+		for _, v := range views {
+			k.Return(shelf, both(dropped, v.unrecorded()))
+		}
 		return nil, err
 	})
 	return err

@@ -7,8 +7,8 @@ import "github.com/redis/go-redis/v9"
 // fails is not rolled back.
 
 // takeScript serves several awards of one strategy, each with its first three
-// keys and three arguments: its slots in all, the highest that may go, and how
-// many are wanted. For each it returns the first and last slot of every run that it
+// keys and four arguments: its slots in all, how many may be locked, the highest
+// that may go, and how many are wanted. For each it returns the first and last slot of every span that it
 // locked, or -1 if a key is missing.
 //
 // A slot is the total less what is left after its DECR. If that one is locked, or
@@ -17,30 +17,30 @@ import "github.com/redis/go-redis/v9"
 // by hand neither skips slots nor reads as sold out. Past the end of the locks all
 // slots are free, so there they are locked eight at a time.
 var takeScript = redis.NewScript(`
-local function take(counter, size, locks, total, limit, wanted)
+local function take(counter, size, locks, total, limit, highest, wanted)
 	local left, known = tonumber(redis.call('GET', counter) or ''), tonumber(redis.call('GET', size) or '')
 	if not left or not known or redis.call('GETBIT', locks, 0) == 0 then return -1 end
-	local held, runs, last = known - left, {}, 0
+	local held, spans, last = known - left, {}, 0
 	local recounted = not (held >= 0 and held <= total and held % 1 == 0) or redis.call('GETBIT', locks, held) == 0
 	if recounted then held = redis.call('BITCOUNT', locks) - 1 end
 	while wanted > 0 and held < limit do
 		local slot, count = held + 1, 1
-		local bytes = math.floor(math.min(wanted, limit - held) / 8)
+		local bytes = math.floor(math.min(wanted, highest - held) / 8)
 		if bytes > 0 and slot % 8 == 0 and redis.call('STRLEN', locks) == slot / 8 and (not recounted or last == held) then
 			redis.call('APPEND', locks, string.rep('\255', bytes))
 			count = 8 * bytes
-		elseif recounted or redis.call('SETBIT', locks, slot, 1) == 1 then
+		elseif recounted or slot > highest or redis.call('SETBIT', locks, slot, 1) == 1 then
 			if not recounted then held, last, recounted = redis.call('BITCOUNT', locks) - 1, 0, true end
 			slot = redis.call('BITPOS', locks, 0, math.floor(last / 8))
-			if slot > limit then break end
+			if slot > highest then break end
 			redis.call('SETBIT', locks, slot, 1)
 		end
-		if runs[#runs] ~= slot - 1 then
-			runs[#runs + 1] = slot
-			runs[#runs + 1] = slot
+		if spans[#spans] ~= slot - 1 then
+			spans[#spans + 1] = slot
+			spans[#spans + 1] = slot
 		end
 		held, wanted, last = held + count, wanted - count, slot + count - 1
-		runs[#runs] = last
+		spans[#spans] = last
 	end
 	if total ~= known then redis.call('SET', size, total) end
 	if recounted then
@@ -48,11 +48,12 @@ local function take(counter, size, locks, total, limit, wanted)
 	elseif left ~= total - held then
 		redis.call('DECRBY', counter, left - (total - held))
 	end
-	return runs
+	return spans
 end
 local taken = {}
-for i = 1, #KEYS, 3 do
-	taken[#taken + 1] = take(KEYS[i], KEYS[i + 1], KEYS[i + 2], tonumber(ARGV[i]), tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2]))
+for i = 1, #KEYS / 3 do
+	local k, a = 3 * i - 2, 4 * i - 3
+	taken[i] = take(KEYS[k], KEYS[k + 1], KEYS[k + 2], tonumber(ARGV[a]), tonumber(ARGV[a + 1]), tonumber(ARGV[a + 2]), tonumber(ARGV[a + 3]))
 end
 return taken`)
 

@@ -55,7 +55,7 @@ func (s *Store) Ping(ctx context.Context) error {
 	})
 }
 
-type want struct{ strategy, award, total, limit int64 }
+type want struct{ strategy, award, total, limit, highest int64 }
 
 type order struct {
 	want
@@ -64,9 +64,10 @@ type order struct {
 
 type takeCall = batch.Call[order, []int64]
 
-// Take locks as many as count free slots, none higher than limit.
+// Take locks as many as count free slots, none higher than limit or the
+// ceiling, while fewer than limit are locked.
 func (s *Store) Take(shelf stock.Shelf, limit int64, count int) ([]int64, error) {
-	return s.takes.Do(order{want{shelf.Strategy, shelf.Award, shelf.Slots(0), limit}, count})
+	return s.takes.Do(order{want{shelf.Strategy, shelf.Award, shelf.Slots(0), limit, min(limit, shelf.Ceiling())}, count})
 }
 
 // takeAll runs one script for each strategy, all in one round trip.
@@ -95,7 +96,7 @@ func (s *Store) takeAll(ctx context.Context, calls []*takeCall) error {
 				count += call.In.count
 			}
 			runs[i].keys = append(runs[i].keys, s.awardKeys(stock.Shelf{Strategy: strategy, Award: w.award})[:3]...)
-			runs[i].args = append(runs[i].args, w.total, w.limit, count)
+			runs[i].args = append(runs[i].args, w.total, w.limit, w.highest, count)
 		}
 	}
 	for i, reply := range runAll(ctx, pipe, takeScript, runs) {
@@ -105,8 +106,8 @@ func (s *Store) takeAll(ctx context.Context, calls []*takeCall) error {
 			if j < len(awards) {
 				award = awards[j]
 			}
-			runs, err := listOf(award, failure)
-			slots := slotsOf(runs)
+			spans, err := listOf(award, failure)
+			slots := slotsOf(spans)
 			for _, call := range waiting[w] {
 				share := min(call.In.count, len(slots))
 				call.Out, call.Err, slots = slots[:share:share], err, slots[share:]
@@ -116,11 +117,11 @@ func (s *Store) takeAll(ctx context.Context, calls []*takeCall) error {
 	return nil
 }
 
-// slotsOf spells out runs, each given by its first slot and its last.
-func slotsOf(runs []any) (slots []int64) {
-	for run := range slices.Chunk(runs, 2) {
-		first, _ := run[0].(int64)
-		last, _ := run[1].(int64)
+// slotsOf spells out spans, each given by its first slot and its last.
+func slotsOf(spans []any) (slots []int64) {
+	for span := range slices.Chunk(spans, 2) {
+		first, _ := span[0].(int64)
+		last, _ := span[1].(int64)
 		for slot := first; slot <= last; slot++ {
 			slots = append(slots, slot)
 		}

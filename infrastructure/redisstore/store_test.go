@@ -103,6 +103,19 @@ func TestScriptsAgreeWithASetOfLocks(t *testing.T) {
 	})
 }
 
+func TestNoSlotGoesAboveTheCeiling(t *testing.T) {
+	onEachRedis(t, func(t *testing.T, s *Store) {
+		shelf := shelfOf(1, 40)
+		shelf.Strays = 3
+		require.NoError(t, s.Restore(t.Context(), shelf, []int64{2, 38, 41, 50}))
+		require.NoError(t, s.Free(t.Context(), shelf, []int64{38, 41, 50})) // Redis has lost the strays
+		slots, err := s.Take(shelf, 40, 100)
+		require.NoError(t, err)
+		assert.Len(t, slots, 36)
+		assert.EqualValues(t, 37, slices.Max(slots))
+	})
+}
+
 func TestARaceGivesEachSlotUpToTheLimitOnce(t *testing.T) {
 	onEachRedis(t, func(t *testing.T, s *Store) {
 		shelf := shelfOf(1, 100)

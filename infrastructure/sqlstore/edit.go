@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"gorm.io/gorm"
@@ -78,13 +77,6 @@ func (e *edit) Settle() ([]stock.Shelf, error) {
 		return nil, err
 	}
 	return shelvesOf(e.tx, e.id)
-}
-
-func (e *edit) HighestSlot(award int64) (slot int64, err error) {
-	q := new(query).sql("SELECT slot FROM draw" + e.store.dialect.using("draw_slot") + "WHERE strategy_id=").int(e.id).
-		sql(" AND award_id=").int(award).sql(" AND slot>0 ORDER BY slot DESC LIMIT 1")
-	err = q.each(e.ctx, e.tx, func(rows *sql.Rows) error { return rows.Scan(&slot) })
-	return slot, err
 }
 
 func (e *edit) Publish(version strategy.Version, shelves []stock.Shelf) error {

@@ -166,7 +166,7 @@ func (s *Store) Recount(ctx context.Context, strategy int64) (recounts []stock.R
 		}
 		q := new(query).sql("SELECT award_id, COUNT(*), SUM(id<=").int(flush.FlushedID).sql("), SUM(slot<0), MAX(slot) FROM draw" +
 			s.dialect.using("draw_slot") + "WHERE strategy_id=").int(strategy).sql(" AND award_id>0 GROUP BY award_id")
-		return q.each(ctx, tx, func(rows *sql.Rows) error {
+		err = q.each(ctx, tx, func(rows *sql.Rows) error {
 			var award, recorded, flushed, unslotted, highest int64
 			err := rows.Scan(&award, &recorded, &flushed, &unslotted, &highest)
 			i, found := findShelf(shelves, award)
@@ -176,6 +176,21 @@ func (s *Store) Recount(ctx context.Context, strategy int64) (recounts []stock.R
 			recounts[i].Recorded, recounts[i].Flushed, recounts[i].Unslotted, recounts[i].HighestSlot = recorded, flushed, unslotted, max(highest, 0)
 			return err
 		})
+		for i := 0; err == nil && i < len(recounts); i++ {
+			if r := &recounts[i]; r.Finite() && r.HighestSlot > r.Slots(0) {
+				r.HighestSlot, err = s.highestOfLiveVersion(ctx, tx, r.Shelf)
+			}
+		}
+		return err
 	})
 	return recounts, err
+}
+
+// highestOfLiveVersion gives the highest slot past the stock that was won since the stock was set, or 0.
+func (s *Store) highestOfLiveVersion(ctx context.Context, tx *gorm.DB, shelf stock.Shelf) (slot int64, err error) {
+	q := new(query).sql("SELECT COALESCE(MAX(slot), 0) FROM draw" + s.dialect.using("draw_slot") + "WHERE strategy_id=").int(shelf.Strategy).
+		sql(" AND award_id=").int(shelf.Award).sql(" AND slot>").int(shelf.Slots(0)).
+		sql(" AND version=(SELECT version FROM strategy_head WHERE strategy_id=").int(shelf.Strategy).sql(")")
+	err = q.each(ctx, tx, func(rows *sql.Rows) error { return rows.Scan(&slot) })
+	return slot, err
 }

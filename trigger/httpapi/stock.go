@@ -26,7 +26,7 @@ type AwardStock struct {
 func stockOf(shelves []stock.Shelf) Stock {
 	awards := make([]AwardStock, len(shelves))
 	for i, shelf := range shelves {
-		awards[i] = AwardStock{AwardID: shelf.Award, Won: shelf.Won - shelf.Returned, Returned: shelf.Returned}
+		awards[i] = AwardStock{AwardID: shelf.Award, Won: shelf.Gone(), Returned: shelf.Returned}
 		if shelf.Finite() {
 			awards[i].Left, awards[i].Total = new(shelf.Left()), new(awards[i].Won+shelf.Left())
 		}

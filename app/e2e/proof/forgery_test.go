@@ -157,6 +157,28 @@ func TestAUnitWonAgainAfterUnlimitedWinsIsNoDoubt(t *testing.T) {
 	assert.Equal(t, proof.Verified, verify(t, closed(s).bytes()).Verdict)
 }
 
+func TestVerifyCountsTheWinsAfterACutInStock(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorker)
+	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 9}]`)
+	live, err := s.Engine.Live(1)
+	require.NoError(t, err)
+	held := make([]int64, 3)
+	for i := range held {
+		held[i], err = s.Engine.Stock.Take(live.Shelves[1], 0)
+		require.NoError(t, err)
+	}
+	drawEach(s, "a b") // the slots 4 and 5
+	s.Engine.Stock.Return(live.Shelves[1], held)
+	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 3}]`)
+	drawEach(s, "c d")
+	l := closed(s)
+	require.Equal(t, proof.Verified, verify(t, l.bytes()).Verdict)
+
+	oneMore := as(l, "d", "c")
+	fails(t, oneMore.edit(l.find("d", 1), `"slot":1`, `"slot":2`).forged(), proof.Exceeded, "won 4 times, from a stock of 3")
+}
+
 // Every request goes to two instances at once, while versions and pauses cut in.
 func TestAnHonestRushIsNeverDoubtful(t *testing.T) {
 	t.Parallel()

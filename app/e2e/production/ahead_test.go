@@ -15,22 +15,22 @@ import (
 
 const plenty = 1_000_000
 
-func pull(s *servertest.Instance, user string, count int64) []httpapi.Draw {
-	return s.Draws(1, httpapi.DrawRequest{UserID: user, Count: &count})
+func pull(s *servertest.Instance, user string, count int64) {
+	s.Draws(1, httpapi.DrawRequest{UserID: user, Count: &count})
 }
 
 // heldAhead is how many of the phones are locked in Redis and not won.
-func heldAhead(t *testing.T, s *servertest.Instance, stock int64) int64 {
+func heldAhead(t *testing.T, s *servertest.Instance) int64 {
 	left, err := strconv.ParseInt(s.Redis.Get(t.Context(), s.RedisKeys(":left")[0]).Val(), 10, 64)
 	require.NoError(t, err)
-	return stock - left - s.Number("SELECT COUNT(*) FROM draw WHERE slot > 0")
+	return plenty - left - s.Number("SELECT COUNT(*) FROM draw WHERE slot > 0")
 }
 
 // rush draws until the instance holds slots that nobody has asked for yet.
 func rush(t *testing.T, s *servertest.Instance) {
 	servertest.Eventually(t, "slots are taken ahead", func() bool {
 		servertest.Together(4, func(i int) { pull(s, fmt.Sprint("rush", i), 25) })
-		return heldAhead(t, s, plenty) > 0
+		return heldAhead(t, s) > 0
 	})
 }
 
@@ -38,12 +38,12 @@ func TestSlotsTakenAheadGoBackWithoutAWorker(t *testing.T) {
 	t.Parallel()
 	s := sell(t, 0, plenty)
 	rush(t, s)
-	servertest.Eventually(t, "they are put back", func() bool { return heldAhead(t, s, plenty) == 0 })
+	servertest.Eventually(t, "they are put back", func() bool { return heldAhead(t, s) == 0 })
 
 	leaving := s.Start(servertest.NoWorker)
 	rush(t, leaving)
 	leaving.Stop()
-	assert.Zero(t, heldAhead(t, s, plenty))
+	assert.Zero(t, heldAhead(t, s))
 	s.AuditIsClean()
 }
 
@@ -91,4 +91,14 @@ func TestARushOutlivesTheLossOfRedis(t *testing.T) {
 		pull(both[i%2], fmt.Sprint("after", i), 10)
 	})
 	assert.Equal(t, before+2000, first.Number("SELECT COUNT(DISTINCT slot) FROM draw WHERE slot > 0"))
+}
+
+func TestARebuildStrandsNoSlotInHand(t *testing.T) {
+	t.Parallel()
+	s := sell(t, 0, plenty)
+	rush(t, s)
+	shelves, err := s.Engine.Shelves(t.Context(), 1)
+	require.NoError(t, err)
+	require.NoError(t, s.Engine.Stock.Rebuild(shelves[0]))
+	servertest.Eventually(t, "they are put back", func() bool { return heldAhead(t, s) == 0 })
 }
