@@ -47,7 +47,6 @@ func New(ports Ports) *Engine {
 	return &Engine{
 		Ports: ports, live: map[int64]*Live{},
 		queues: playerQueues{byPlayer: map[PlayerKey]*playerQueue{}}, newcomers: &newcomers{},
-		recent: recentPlayers{last: map[fingerprint]lastRequest{}},
 	}
 }
 

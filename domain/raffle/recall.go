@@ -34,6 +34,7 @@ func (e *Engine) recall(request Request, stranger, mayGuess bool) (past Past, gu
 	}
 
 	if past, err = e.Draws.Load(request.PlayerKey, request.RequestID, guessed); err != nil {
+		e.stopGuessing()
 		return past, guessed, err
 	}
 	if stranger {
@@ -41,6 +42,9 @@ func (e *Engine) recall(request Request, stranger, mayGuess bool) (past Past, gu
 	}
 	if recent {
 		e.recent.learn(past.LastID == last.lastID)
+	}
+	if past.LastID < last.lastID {
+		e.recent.forget()
 	}
 	if !guessed {
 		e.noOldRepeats.learn(past.Answer == nil || past.Answer[len(past.Answer)-1].ID == past.LastID)
@@ -51,5 +55,5 @@ func (e *Engine) recall(request Request, stranger, mayGuess bool) (past Past, gu
 // stopGuessing makes draws begin with a read. While SQL is down, they then fail before they take.
 func (e *Engine) stopGuessing() {
 	e.newcomers.learn(false)
-	e.recent.learn(false)
+	e.recent.forget()
 }

@@ -3,12 +3,17 @@ package raffle
 import (
 	"hash/maphash"
 	"sync"
+	"time"
 
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// maxRecent players take 11 MB. Then the memory starts over.
-const maxRecent = 100_000
+const (
+	// maxRecent players take 11 MB. Then the memory starts over.
+	maxRecent = 100_000
+	// lull is a time without commits in which the database could have been restored unnoticed.
+	lull = 30 * time.Second
+)
 
 // recentPlayers spares the load when players draw again. It holds what each
 // player's last request on this instance left, and guesses that none has gone
@@ -16,6 +21,7 @@ const maxRecent = 100_000
 type recentPlayers struct {
 	mu   sync.Mutex
 	last map[fingerprint]lastRequest
+	fed  time.Time // when the last commit was remembered
 	guess
 }
 
@@ -49,6 +55,9 @@ func (r *recentPlayers) find(player PlayerKey) (last lastRequest, found bool) {
 	key := fingerprintOf(player)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if time.Since(r.fed) > lull {
+		r.last = nil
+	}
 	last, found = r.last[key]
 	return last, found
 }
@@ -59,7 +68,9 @@ func (r *recentPlayers) remember(commit *Commit) {
 	last.size = uint8(copy(last.player[:], commit.Player))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.last) >= maxRecent {
+	if r.fed = time.Now(); r.last == nil {
+		r.last = map[fingerprint]lastRequest{}
+	} else if len(r.last) >= maxRecent {
 		clear(r.last)
 	}
 	if int(last.size) == len(commit.Player) {
@@ -67,4 +78,12 @@ func (r *recentPlayers) remember(commit *Commit) {
 	} else {
 		delete(r.last, key)
 	}
+}
+
+// forget is for when the database may have lost draws, as a promoted replica can.
+// The unique keys refuse a memory that is behind the records, not one that is ahead.
+func (r *recentPlayers) forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.last = nil
 }
