@@ -19,7 +19,7 @@ import (
 
 // A broken character becomes U+FFFD, which the checks on ids then name.
 var (
-	reading = json.JoinOptions(json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
+	reading = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
 	writing = json.JoinOptions(jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
 )
 

@@ -46,6 +46,7 @@ func TestBadRequestsNameTheirCauseAndChangeNothing(t *testing.T) {
 		{`{` + ids + `,"user_id":"b"}`, 400, "duplicate"},
 		{`{` + ids + `,"attributes":{"a":1e999}}`, 422, "attributes.a must be a smaller number"},
 		{`{` + ids + `,"cuont":2}`, 400, "cuont"},
+		{`{"userId":"a","request_id":"r"}`, 400, "userId"},
 		{`[]`, 422, "object"},
 		{`{"user_id":"a"}`, 422, "request_id"},
 		{`{"user_id":7,"request_id":"r"}`, 422, "user_id must be a string"},
