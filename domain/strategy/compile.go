@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -29,6 +30,7 @@ type compiler struct {
 // The plan can draw once it has a secret.
 func Compile(s Strategy) (*Plan, error) {
 	c := compiler{plan: &Plan{Strategy: s, byID: map[int64]*Prize{}}, reachable: map[*Prize]bool{}}
+	c.plan.payouts = sync.OnceValue(c.plan.listPayouts)
 	c.compileCampaign()
 	if c.compileAwards() {
 		c.compileChain()

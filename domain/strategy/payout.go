@@ -3,8 +3,10 @@ package strategy
 import "slices"
 
 // Payouts lists the values at which each prize can go to a player who is not on
-// a blacklist. A prize that no such player can win has none.
-func (p *Plan) Payouts() map[*Prize][]Value {
+// a blacklist. A prize that no such player can win has none. Callers share the map.
+func (p *Plan) Payouts() map[*Prize][]Value { return p.payouts() }
+
+func (p *Plan) listPayouts() map[*Prize][]Value {
 	payouts := map[*Prize][]Value{}
 	add := func(prize *Prize, value Value) {
 		if prize != nil && !slices.Contains(payouts[prize], value) {

@@ -23,6 +23,7 @@ type Plan struct {
 	pity     []*Prize // the rarest first
 	fallback *Prize
 	dice     *Dice
+	payouts  func() map[*Prize][]Value // worked out once
 }
 
 // Prize is an award ready to be drawn.
