@@ -65,7 +65,7 @@ type Batcher[In, Out any] struct {
 	calls   sync.Pool
 
 	// Once the first sender has been out for too long, the store has hung, and new
-	// calls are turned away without a wait. Any batch that returns ends this.
+	// calls are turned away without a wait. Any batch that returns in time ends this.
 	sending  atomic.Bool
 	hungFrom atomic.Int64 // since epoch
 	timedOut atomic.Int64 // when a batch last ran out of time
@@ -164,7 +164,9 @@ func (b *Batcher[In, Out]) standBy() {
 			if len(batch) == 0 {
 				break
 			}
-			b.dispatch(batch)
+			if b.dispatch(batch) {
+				b.hungFrom.Store(int64(time.Since(b.epoch) + maxWait))
+			}
 			answer(batch)
 		}
 	}
@@ -195,9 +197,9 @@ func (b *Batcher[In, Out]) gather(calls []*Call[In, Out], next *Call[In, Out]) [
 	return calls
 }
 
-func (b *Batcher[In, Out]) dispatch(calls []*Call[In, Out]) {
+func (b *Batcher[In, Out]) dispatch(calls []*Call[In, Out]) (inTime bool) {
 	if len(calls) == 0 {
-		return
+		return true
 	}
 	b.config.Observe(b.config.Name, len(calls))
 	started := time.Since(b.epoch)
@@ -208,7 +210,9 @@ func (b *Batcher[In, Out]) dispatch(calls []*Call[In, Out]) {
 	}
 	if ended := time.Since(b.epoch); ended-started >= timeout {
 		b.timedOut.Store(int64(ended))
+		return false
 	}
+	return true
 }
 
 func answer[In, Out any](calls []*Call[In, Out]) {

@@ -15,6 +15,7 @@ type lane struct {
 	*Store
 	queue *batch.Batcher[*raffle.Commit, struct{}]
 	lock  string // how it reads a head
+	skips bool   // one that is locked
 }
 
 // waitingLanes is how many strategies can wait for their heads without waiting for each other.
@@ -36,17 +37,17 @@ func (s *Store) openLanes(ctx context.Context) error {
 		if err := s.read.WithContext(ctx).Raw("SELECT VERSION()").Scan(&version).Error; err != nil {
 			return err
 		}
-		skipping := " FOR SHARE" + skipLocked
+		skipping := " FOR SHARE SKIP LOCKED"
 		if strings.Contains(version, "MariaDB") {
-			skipping = s.dialect.shareLock + skipLocked
+			skipping = s.dialect.shareLock + " SKIP LOCKED"
 		}
 		locks = append([]string{skipping}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
 	}
-	for _, lock := range locks {
-		l := &lane{Store: s, lock: lock}
+	for i, lock := range locks {
+		l := &lane{Store: s, lock: lock, skips: i == 0 && !s.dialect.embedded}
 		config := s.batching("commit")
 		config.Size *= 4 // a single draw weighs four
-		if strings.HasSuffix(lock, skipLocked) {
+		if l.skips {
 			config.Spares = spareSenders
 		}
 		l.queue = batch.New(config, l.commitAll)
@@ -54,8 +55,6 @@ func (s *Store) openLanes(ctx context.Context) error {
 	}
 	return nil
 }
-
-const skipLocked = " SKIP LOCKED"
 
 // Commit stores the records of one request, in a group with others.
 func (s *Store) Commit(commit *raffle.Commit) error {
@@ -70,7 +69,7 @@ func (s *Store) Commit(commit *raffle.Commit) error {
 
 // divertBusy turns away the commits whose head the shared lane could not read.
 func (l *lane) divertBusy(ctx context.Context, calls []*commitCall) error {
-	if !strings.HasSuffix(l.lock, skipLocked) {
+	if !l.skips {
 		return nil
 	}
 	var free []int64

@@ -37,8 +37,8 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 	for i, call := range calls {
 		commit, head := call.In, heads[call.In.Strategy]
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
-		spending := spendingOf(spendings, commit.Strategy).with(commit)
-		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > spending.room}
+		withIt := spendingOf(spendings, commit.Strategy).with(commit)
+		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > withIt.room}
 		for part, r := range commit.Records {
 			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
 				conflict.LostParts = append(conflict.LostParts, part)
@@ -57,7 +57,7 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 			}
 		}
 		if call.Err == nil {
-			latest[commit.PlayerKey], spendings[commit.Strategy] = latestDraw{number: commit.Records[0].Number}, spending
+			latest[commit.PlayerKey], spendings[commit.Strategy] = latestDraw{number: commit.Records[0].Number}, withIt
 		}
 	}
 	return nil

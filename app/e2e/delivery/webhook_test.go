@@ -405,7 +405,9 @@ func TestRetriesReachEveryReceiverAmongManyStrategies(t *testing.T) {
 	for _, id := range winners {
 		s.Draw(id, "ada")
 	}
-	st.Eventually(t, "each has failed", func() bool { return s.Number("SELECT COUNT(*) FROM webhook_event WHERE attempts > 0") == int64(len(winners)) })
+	st.Eventually(t, "each has failed", func() bool {
+		return s.Number("SELECT COUNT(*) FROM webhook_event WHERE attempts > 0") == int64(len(winners))
+	})
 	far.answerWith(accept)
 	st.Eventually(t, "each is sent again", func() bool { return s.Number("SELECT COUNT(*) FROM webhook_event") == 0 })
 	far.heardOfEach(len(winners))
