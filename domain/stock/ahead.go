@@ -59,13 +59,14 @@ func (a *ahead) take(shelf Shelf, limit int64) (slot int64) {
 	return slot
 }
 
-// tend keeps twice the recent demand in a tray, for as long as that is brisk.
+// tend keeps twice the recent pace in a tray, for as long as that is brisk.
 func (a *ahead) tend(id shelfID, t *tray) {
-	for busy := true; busy; {
+	for pace, busy := 0, true; busy; {
 		time.Sleep(refillEvery)
 		a.mu.Lock()
-		shelf, limit, wanted := t.shelf, t.limit-lastUnits, 2*t.asked
-		if busy = t.asked >= brisk && !a.closed; !busy {
+		pace = max(t.asked, pace*2/3) // draws come in waves, as their commits end
+		shelf, limit, wanted := t.shelf, t.limit-lastUnits, 2*pace
+		if busy = pace >= brisk && !a.closed; !busy {
 			wanted = 0
 			delete(a.trays, id)
 		}
