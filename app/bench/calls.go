@@ -60,7 +60,7 @@ func (c call) request(n int, file string, win int64, user string) (path, body st
 		order += "-released"
 	}
 	strategy := "1"
-	if c.id == "closeStrategy" {
+	if c.id == "closeStrategy" || c.id == "redirectWebhook" {
 		strategy = "3"
 	}
 	sku := string(scatter(nil, 0))
@@ -80,6 +80,8 @@ func (c call) request(n int, file string, win int64, user string) (path, body st
 		body = fmt.Sprintf(`{"ids":["%d"]}`, win)
 	case "rollBack":
 		body = `{"version":1}`
+	case "redirectWebhook":
+		body = `{"url":"https://shop.example/wins"}`
 	case "importCodes":
 		body = fmt.Sprintf("CODE-%d-A\nCODE-%[1]d-B\n", n)
 	case "compareVersions":
