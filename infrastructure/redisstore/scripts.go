@@ -8,8 +8,8 @@ import "github.com/redis/go-redis/v9"
 
 // takeScript serves several awards of one strategy, each with its first three
 // keys and four arguments: its slots in all, how many may be locked, the highest
-// that may go, and how many are wanted. For each it returns the first and last slot of every span that it
-// locked, or -1 if a key is missing.
+// that may go, and how many are wanted. For each it returns the first and last
+// slot of every span that it locked, or -1 if a key is missing.
 //
 // A slot is the total less what is left after its DECR. If that one is locked, or
 // the one before it is not, the counter was wrong or a lower slot was freed: the
