@@ -25,7 +25,7 @@ const waitingLanes = 8
 var errHeadBusy = errors.New("the strategy's head is locked")
 
 // spareSenders let a database work on several groups at once when it falls
-// behind, as it does when it has to read index pages from disk.
+// behind, so that one group's sync does not leave it idle.
 const spareSenders = 3
 
 // openLanes starts the shared lane, which never waits for a head, so that an
