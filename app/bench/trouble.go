@@ -88,8 +88,9 @@ func (s *site) sellAMillion() error {
 	for _, statement := range []string{
 		"CREATE TABLE digit (d INT PRIMARY KEY)",
 		"INSERT INTO digit VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)",
-		`INSERT INTO draw (strategy_id, id, user_id, number, request_id, part, version, award_id, slot, position, award_title, award_value, pool, picked, path, attributes, created_at)
-			SELECT 1, n, LPAD(n, 8, '0'), 1, '1', 0, 1, 1, n, 1, '', '', '', 1, '', '', 0 FROM (
+		"INSERT INTO draw_outcome VALUES (1, 1, 1, 1, '', '', '', 1, '')",
+		`INSERT INTO draw (strategy_id, id, user_id, number, request_id, part, award_id, slot, outcome_id, created_at)
+			SELECT 1, n, LPAD(n, 8, '0'), 1, '1', 0, 1, n, 1, 0 FROM (
 				SELECT 1 + a.d + 10*b.d + 100*c.d + 1000*e.d + 10000*f.d + 100000*g.d AS n FROM digit a, digit b, digit c, digit e, digit f, digit g) numbers ORDER BY n`,
 	} {
 		if _, err := s.db.Exec(statement); err != nil {

@@ -46,7 +46,7 @@ func (c *campaign) records(ctx context.Context) (records []record, err error) {
 	var amount sql.NullInt64
 	var part, at int64
 	err = c.each(ctx, `SELECT id, number, version, award_id, award_value, amount, user_id, request_id, part, slot, picked, attributes, created_at
-		FROM draw WHERE strategy_id = ? ORDER BY user_id, number, id`,
+		FROM draw LEFT JOIN draw_outcome USING (strategy_id, outcome_id) WHERE strategy_id = ? ORDER BY user_id, number, id`,
 		[]any{&r.id, &r.number, &r.version, &r.award, &r.value, &amount, &r.user, &r.request, &part, &r.slot, &r.picked, &r.attributes, &at}, func() {
 			if r.amount, r.paid, r.at = "", decimal.New(amount.Int64, -6), time.UnixMilli(at); amount.Valid {
 				r.amount = r.paid.String()

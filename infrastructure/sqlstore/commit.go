@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"gorm.io/gorm"
-
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/infrastructure/batch"
 )
@@ -31,22 +29,14 @@ func (l *lane) commitGroup(ctx context.Context, calls []*commitCall) {
 		if ctx.Err() != nil {
 			break
 		}
-		if slices.ContainsFunc(calls, func(call *commitCall) bool { return call.In.Budgeted }) {
-			err = l.insertWithinBudget(ctx, calls)
-		} else {
-			err = l.insertDraws(ctx, l.drawWrite, calls)
-		}
-		if err == nil {
+		if err = l.insertGroup(ctx, calls); err == nil {
 			return
 		}
 		if !isConstraint(err) && !isDeadlock(err) {
 			fail(calls, err)
 			return
 		}
-		if err = l.divertBusy(ctx, calls); err == nil && !slices.ContainsFunc(calls, func(call *commitCall) bool { return errors.Is(call.Err, errHeadBusy) }) {
-			err = l.findLosers(ctx, calls)
-		}
-		if err != nil {
+		if err = l.findCause(ctx, calls); err != nil {
 			break
 		}
 		if calls = standing(calls); len(calls) == 0 {
@@ -57,6 +47,17 @@ func (l *lane) commitGroup(ctx context.Context, calls []*commitCall) {
 	fail(calls, cmp.Or(errors.Join(ctx.Err(), err), error(&raffle.Conflict{})))
 }
 
+// findCause deals with the first reason that it finds for a refusal.
+func (l *lane) findCause(ctx context.Context, calls []*commitCall) error {
+	if added, err := l.addOutcomes(ctx, calls); added || err != nil {
+		return err
+	}
+	if diverted, err := l.divertBusy(ctx, calls); diverted || err != nil {
+		return err
+	}
+	return l.findLosers(ctx, calls)
+}
+
 func standing(calls []*commitCall) []*commitCall {
 	return slices.DeleteFunc(slices.Clone(calls), func(call *commitCall) bool { return call.Err != nil })
 }
@@ -65,49 +66,6 @@ func fail(calls []*commitCall, err error) {
 	for _, call := range calls {
 		call.Err = cmp.Or(call.Err, err)
 	}
-}
-
-// insertDraws is one statement, and so one transaction and one round trip. The
-// first row of each strategy takes its strategy_id from the head, under a shared
-// lock: if the head has moved on, that is NULL and the statement fails.
-func (l *lane) insertDraws(ctx context.Context, db *gorm.DB, calls []*commitCall) error {
-	rows, lastID, columns := 0, int64(0), usualColumns
-	for _, call := range calls {
-		rows, lastID = rows+len(call.In.Records), max(lastID, call.In.LastID)
-		for i := range call.In.Records {
-			if hasExtras(&call.In.Records[i]) {
-				columns = recordColumns
-			}
-		}
-	}
-	firstID := l.ids.next(rows, lastID)
-	id := firstID
-
-	q := &query{text: make([]byte, 0, 512+400*rows), inHex: !l.dialect.embedded}
-	q.sql("INSERT INTO draw (" + columns + ",player) VALUES ")
-	fenced := &raffle.Commit{}
-	for _, call := range calls {
-		commit := call.In
-		for i := range commit.Records {
-			q.sep(int(id-firstID), ",").sql("(")
-			if commit.Strategy == fenced.Strategy && commit.Revision == fenced.Revision {
-				q.int(commit.Strategy)
-			} else {
-				fenced = commit
-				q.sql("(SELECT strategy_id FROM strategy_head WHERE strategy_id=").int(commit.Strategy).
-					sql(" AND revision=").int(commit.Revision).sql(" AND sealed_id<").int(firstID).sql(l.lock + ")")
-			}
-			commit.Records[i].ID = id
-			id++
-			q.sql(",").values(&commit.Records[i], columns == recordColumns)
-			if i == len(commit.Records)-1 {
-				q.sql(",").bytes(commit.Player).sql(")")
-			} else {
-				q.sql(",NULL)")
-			}
-		}
-	}
-	return q.exec(ctx, db)
 }
 
 func strategiesOf(calls []*commitCall) []int64 {

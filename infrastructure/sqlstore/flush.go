@@ -115,8 +115,9 @@ func (s *Store) count(ctx context.Context, db *gorm.DB, strategy, after, upTo in
 		}
 	}
 	// Amounts are summed in two halves, since SQLite fails on a sum past 2^63.
-	q := inRange(new(query).sql("SELECT version, pool, picked, award_id, created_at - created_at % 60000, COUNT(*), " +
-		"COALESCE(SUM(slot < 0), 0), COALESCE(SUM(amount >> 30), 0), COALESCE(SUM(amount & 1073741823), 0)")).sql(" GROUP BY 1, 2, 3, 4, 5")
+	q := inRange(new(query).sql("SELECT version, pool, picked, award_id, starts_at, draws, draws * unslotted, high, low FROM (" +
+		"SELECT strategy_id, outcome_id, award_id, created_at - created_at % 60000 starts_at, slot < 0 unslotted, COUNT(*) draws, " +
+		"COALESCE(SUM(amount >> 30), 0) high, COALESCE(SUM(amount & 1073741823), 0) low")).sql(" GROUP BY 1, 2, 3, 4, 5) sums " + withOutcome)
 	err := q.each(ctx, db, func(rows *sql.Rows) error {
 		tally, minute := tallyRow{StrategyID: strategy}, minuteRow{StrategyID: strategy}
 		var unslotted, high, low int64

@@ -49,6 +49,8 @@ func (s *Store) openLanes(ctx context.Context) error {
 		config.Size *= 4 // a single draw weighs four
 		if l.skips {
 			config.Spares = spareSenders
+		} else if i > 0 {
+			config.Spares = 1 // it inserts while the other holds the head; more would only wait
 		}
 		l.queue = batch.New(config, l.commitAll)
 		s.lanes = append(s.lanes, l)
@@ -68,17 +70,17 @@ func (s *Store) Commit(commit *raffle.Commit) error {
 }
 
 // divertBusy turns away the commits whose head the shared lane could not read.
-func (l *lane) divertBusy(ctx context.Context, calls []*commitCall) error {
+func (l *lane) divertBusy(ctx context.Context, calls []*commitCall) (diverted bool, err error) {
 	if !l.skips {
-		return nil
+		return false, nil
 	}
 	var free []int64
-	err := l.drawWrite.WithContext(ctx).Raw("SELECT strategy_id FROM strategy_head"+l.dialect.using("")+"WHERE strategy_id IN ?"+l.lock,
+	err = l.drawWrite.WithContext(ctx).Raw("SELECT strategy_id FROM strategy_head"+l.dialect.using("")+"WHERE strategy_id IN ?"+l.lock,
 		slices.Compact(strategiesOf(calls))).Scan(&free).Error
 	for _, call := range calls {
 		if err == nil && !slices.Contains(free, call.In.Strategy) {
-			call.Err = errHeadBusy
+			call.Err, diverted = errHeadBusy, true
 		}
 	}
-	return err
+	return diverted, err
 }

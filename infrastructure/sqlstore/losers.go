@@ -37,8 +37,8 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 	for i, call := range calls {
 		commit, head := call.In, heads[call.In.Strategy]
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
-		withIt := spendingOf(spendings, commit.Strategy).with(commit)
-		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > withIt.room}
+		withIt := spendings[commit.Strategy].with(commit)
+		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > withIt.mostBefore()}
 		for part, r := range commit.Records {
 			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
 				conflict.LostParts = append(conflict.LostParts, part)

@@ -64,7 +64,8 @@ func migrate(ctx context.Context, db *sql.DB, dialect dialect) error {
 		}
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			for _, statement := range dialect.statements(string(text)) {
-				if _, err := tx.ExecContext(ctx, statement); err != nil {
+				// MySQL cannot undo an ALTER, so a run that was cut short may have taken a column away already.
+				if _, err := tx.ExecContext(ctx, statement); err != nil && !isColumnGone(err) {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
@@ -89,6 +90,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect dialect) error {
 var (
 	comment    = regexp.MustCompile(`(?m)\s*--.*$`)
 	tableName  = regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+)`)
+	alteration = regexp.MustCompile(`^(ALTER TABLE \w+ )(.*?)(, ENGINE=\w+)?$`)
 	inlineKey  = regexp.MustCompile(`,\s*(UNIQUE )?KEY (\w+) (\([^)]*\))`)
 	exactText  = regexp.MustCompile(`(VARBINARY|DECIMAL)\([\d,]+\)`)
 	largeValue = regexp.MustCompile(`LONGBLOB|MEDIUMTEXT`)
@@ -111,7 +113,7 @@ func statementsForSQLite(migration string) []string {
 	for _, statement := range splitStatements(exactText.ReplaceAllString(migration, "TEXT")) {
 		table := tableName.FindStringSubmatch(statement)
 		if table == nil {
-			statements = append(statements, statement)
+			statements = append(statements, oneChangeEach(statement)...)
 			continue
 		}
 		definition, _, _ := strings.Cut(inlineKey.ReplaceAllString(statement, ""), " ENGINE=")
@@ -124,4 +126,17 @@ func statementsForSQLite(migration string) []string {
 		}
 	}
 	return statements
+}
+
+// oneChangeEach splits an ALTER TABLE, since SQLite takes a single change at a time.
+func oneChangeEach(statement string) []string {
+	parts := alteration.FindStringSubmatch(statement)
+	if parts == nil {
+		return []string{statement}
+	}
+	changes := strings.Split(parts[2], ", ")
+	for i := range changes {
+		changes[i] = parts[1] + changes[i]
+	}
+	return changes
 }

@@ -5,13 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,7 +17,6 @@ import (
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
-	"github.com/tombola-engine/tombola/infrastructure/throwaway"
 )
 
 // planChecker fails a test for each query of draw that reads far more than it returns.
@@ -36,7 +32,7 @@ func (c planChecker) QueryContext(ctx context.Context, text string, args ...any)
 		*c.checked++
 		if c.embedded {
 			plan := c.lastColumn(c.DB.QueryContext(ctx, "EXPLAIN QUERY PLAN "+text, args...))
-			assert.NotRegexp(c.t, `SCAN (draw|d|l)\b|draw_\w+ \(strategy_id=\?( AND award_id=\?)?\)|TEMP B-TREE`, strings.Join(plan, "\n"), text)
+			assert.NotRegexp(c.t, `SCAN (draw|draw_outcome|d|l)\b|draw_\w+ \(strategy_id=\?( AND award_id=\?)?\)|TEMP B-TREE`, strings.Join(plan, "\n"), text)
 		} else {
 			assert.Less(c.t, c.rowsRead(ctx, text, args), 200, text)
 		}
@@ -74,18 +70,7 @@ func (c planChecker) lastColumn(rows *sql.Rows, err error) (values []string) {
 }
 
 func TestTheQueriesOfADrawReadNoPlayersPast(t *testing.T) {
-	ctx, options := t.Context(), Options{Now: time.Now, ObserveBatch: func(string, int) {}}
-	open := func() (*Store, error) { return OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"), options) }
-	if server := os.Getenv("TOMBOLA_TEST_MYSQL"); server != "" {
-		dsn, drop, err := throwaway.NewDatabase(server)
-		require.NoError(t, err)
-		defer func() { require.NoError(t, drop()) }()
-		open = func() (*Store, error) { return OpenMySQL(ctx, dsn, nil, options) }
-	}
-	s, err := open()
-	require.NoError(t, err)
-	defer s.Close()
-
+	ctx, s := t.Context(), openStore(t)
 	const past = 600
 	var calls []*commitCall
 	var players []raffle.PlayerKey

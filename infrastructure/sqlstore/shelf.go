@@ -188,7 +188,7 @@ func (s *Store) Recount(ctx context.Context, strategy int64) (recounts []stock.R
 
 // highestOfLiveVersion gives the highest slot past the stock that was won since the stock was set, or 0.
 func (s *Store) highestOfLiveVersion(ctx context.Context, tx *gorm.DB, shelf stock.Shelf) (slot int64, err error) {
-	q := new(query).sql("SELECT COALESCE(MAX(slot), 0) FROM draw" + s.dialect.using("draw_slot") + "WHERE strategy_id=").int(shelf.Strategy).
+	q := new(query).sql("SELECT COALESCE(MAX(slot), 0) FROM draw" + s.dialect.using("draw_slot") + withOutcome + "WHERE strategy_id=").int(shelf.Strategy).
 		sql(" AND award_id=").int(shelf.Award).sql(" AND slot>").int(shelf.Slots(0)).
 		sql(" AND version=(SELECT version FROM strategy_head WHERE strategy_id=").int(shelf.Strategy).sql(")")
 	err = q.each(ctx, tx, func(rows *sql.Rows) error { return rows.Scan(&slot) })

@@ -57,8 +57,8 @@ func TestTheFeedSkipsNothingWhileTwoInstancesCommit(t *testing.T) {
 func losses(s *st.Instance, count int) {
 	const digits = "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
 	first := s.Number("SELECT MAX(id) FROM draw") + 1
-	s.Exec(`INSERT INTO draw (strategy_id, id, user_id, number, request_id, part, version, award_id, slot, position, award_title, award_value, pool, picked, path, attributes, created_at)
-		SELECT 1, id, 'filler', id, id, 0, 1, 0, -id, 0, '', '', '', 0, '', '', 1 FROM (SELECT ? + a.n + 10*b.n + 100*c.n + 1000*d.n + 10000*e.n id FROM `+
+	s.Exec(`INSERT INTO draw (strategy_id, id, user_id, number, request_id, part, award_id, slot, outcome_id, created_at)
+		SELECT 1, id, 'filler', id, id, 0, 0, -id, (SELECT MIN(outcome_id) FROM draw_outcome), 1 FROM (SELECT ? + a.n + 10*b.n + 100*c.n + 1000*d.n + 10000*e.n id FROM `+
 		digits+" a, "+digits+" b, "+digits+" c, "+digits+" d, "+digits+" e WHERE e.n < ?) ids", first, count/10000)
 }
 

@@ -63,9 +63,9 @@ func TestARememberedPlayersRepeatsGetTheirFirstAnswers(t *testing.T) {
 
 func TestAMemoryAheadOfARestoredDatabaseIsDropped(t *testing.T) {
 	sure, _ := trusting(t)
-	sure.Exec("ALTER TABLE draw RENAME COLUMN picked TO away") // the outage
+	sure.Exec("ALTER TABLE draw RENAME COLUMN part TO away") // the outage
 	drawOnce(sure, "9", "during").Refused(http.StatusServiceUnavailable, "unavailable")
 	sure.Exec("DELETE FROM draw WHERE user_id = '7' AND number = 2")
-	sure.Exec("ALTER TABLE draw RENAME COLUMN away TO picked")
+	sure.Exec("ALTER TABLE draw RENAME COLUMN away TO part")
 	assert.EqualValues(t, 2, sure.Draw(1, "7").Number)
 }

@@ -113,12 +113,7 @@ func TestExportThatFailsHalfWayLeavesNoFile(t *testing.T) {
 	s, _ := crowded(t)
 	// The newest draw of the last player is on the last page of either order.
 	s.Draw(1, "zoe")
-	unreadable := "UPDATE draw SET number = 'x' WHERE user_id = 'zoe'"
-	if s.Stores.MySQL != "" {
-		s.Exec("ALTER TABLE draw MODIFY path TEXT NULL")
-		unreadable = "UPDATE draw SET path = NULL WHERE user_id = 'zoe'"
-	}
-	s.Exec(unreadable)
+	s.Exec("UPDATE draw SET outcome_id = -1 WHERE user_id = 'zoe'")
 	for _, isProof := range []bool{false, true} {
 		dir := t.TempDir()
 		command := cli.Export{ID: 1, Proof: isProof, Out: filepath.Join(dir, "out"), Client: cli.Client{URL: s.URL, Key: throwaway.AdminKey}}

@@ -20,9 +20,9 @@ func TestAFailedCommitDoesNotCostItsRetryThePrize(t *testing.T) {
 	i.Apply(1, scarce(1))
 	request := httpapi.DrawRequest{UserID: "ada", RequestID: "r"}
 
-	i.Exec("ALTER TABLE draw RENAME COLUMN picked TO away") // loads of a new player still work
+	i.Exec("ALTER TABLE draw RENAME COLUMN part TO away") // loads of a new player still work
 	i.Call(throwaway.DrawKey, http.MethodPost, st.Path(1, "/draws"), request).Refused(503, "unavailable")
-	i.Exec("ALTER TABLE draw RENAME COLUMN away TO picked")
+	i.Exec("ALTER TABLE draw RENAME COLUMN away TO part")
 	assert.EqualValues(t, 1, st.Won(i.Draws(1, request)[0]))
 }
 
