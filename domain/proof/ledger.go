@@ -184,10 +184,11 @@ func (l *ledger) settle(report *Report) error {
 			wins := a.of(prize)
 			shelf := l.shelf(prize, unslotted[prize.ID])
 			shelf.Won = awards[prize.ID].Wins + wins.slotted + wins.unslotted
-			if deepest := wins.deepest; deepest.seen() && deepest.figure+shelf.Unslotted > *prize.Stock+shelf.Returned {
+			switch deepest := wins.deepest; {
+			case !deepest.seen():
+			case deepest.figure+shelf.Unslotted > *prize.Stock+shelf.Returned:
 				return deepest.fault(Exceeded, "its unit of award %d is past the stock, given the %d wins from when the award was unlimited", prize.ID, shelf.Unslotted)
-			}
-			if deepest := wins.deepest; deepest.seen() && shelf.Gone() > *prize.Stock { // after a cut, slots within the stock can still be too many
+			case shelf.Gone() > *prize.Stock: // after a cut, slots within the stock can still be too many
 				return deepest.fault(Exceeded, "with it, award %d has been won %d times, from a stock of %d", prize.ID, shelf.Gone(), *prize.Stock)
 			}
 			doubts = append(doubts, wins.sellOuts.doubts(prize.ID, shelf, l.salesOf(prize), a.draws)...)

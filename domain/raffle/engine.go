@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
@@ -22,7 +23,7 @@ type Engine struct {
 	newcomers *newcomers
 	recent    recentPlayers
 	// noOldRepeats says that a repeat, if any, is of the player's last request.
-	noOldRepeats guess
+	noOldRepeats domain.Guess
 
 	mu    sync.RWMutex
 	live  map[int64]*Live

@@ -3,6 +3,8 @@ package raffle
 import (
 	"hash/maphash"
 	"sync/atomic"
+
+	"github.com/tombola-engine/tombola/domain"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 type newcomers struct {
 	seen  [seenWords]atomic.Uint64 // a Bloom filter with each player's bits in one word
 	count atomic.Int64
-	guess
+	domain.Guess
 }
 
 // meet reports whether a player is a stranger, and remembers them.
@@ -27,7 +29,7 @@ func (n *newcomers) meet(player PlayerKey) bool {
 		return false
 	}
 	if n.count.Add(1)%seenPlayers == 0 {
-		n.learn(false)
+		n.Learn(false)
 		for i := range n.seen {
 			n.seen[i].Store(0)
 		}

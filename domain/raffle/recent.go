@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
@@ -22,7 +23,7 @@ type recentPlayers struct {
 	mu   sync.Mutex
 	last map[fingerprint]lastRequest
 	fed  time.Time // when the last commit was remembered
-	guess
+	domain.Guess
 }
 
 // fingerprint stands for a player: 128 bits, under seeds that nobody outside knows.

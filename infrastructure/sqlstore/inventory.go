@@ -5,10 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"gorm.io/gorm"
 
+	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/infrastructure/batch"
 )
@@ -17,8 +17,8 @@ import (
 type Inventory struct {
 	store    *Store
 	commands *batch.Batcher[inventory.Command, inventory.Outcome]
-	// calm counts the groups in a row that held only new orders, none refused.
-	calm atomic.Int64
+	// calm says that a group holds only new orders, none of them refused.
+	calm domain.Guess
 }
 
 // NewInventory starts the batcher. Its one sender keeps the order of arrival.
@@ -68,7 +68,7 @@ func (i *Inventory) Run(ctx context.Context, commands []inventory.Command) []inv
 		if err = i.store.transact(ctx, func(tx *gorm.DB) error { return i.runIn(ctx, tx, commands, outcomes) }); err == nil {
 			return outcomes
 		}
-		i.calm.Store(0)
+		i.calm.Learn(false)
 		if !isConstraint(err) && !errors.Is(err, errOvertaken) {
 			break
 		}
@@ -114,7 +114,7 @@ func (i *Inventory) runIn(ctx context.Context, tx *gorm.DB, commands []inventory
 		return err
 	}
 	placing := !slices.ContainsFunc(commands, func(c inventory.Command) bool { return c.Verb != inventory.Reserve })
-	guessing := placing && i.calm.Load() >= calmAfter
+	guessing := placing && i.calm.HeldFor(calmAfter)
 	if guessing {
 		orders = nil
 	}
@@ -131,13 +131,12 @@ func (i *Inventory) runIn(ctx context.Context, tx *gorm.DB, commands []inventory
 	for n, c := range commands {
 		outcomes[n] = book.Run(c)
 	}
-	switch allNew := len(book.Opened) == len(commands); {
-	case placing && allNew:
-		i.calm.Add(1)
-	case guessing: // no key would test the guess behind a refusal
+	allNew := len(book.Opened) == len(commands)
+	if guessing && !allNew { // no key would test the guess behind a refusal
 		return errOvertaken
-	case placing:
-		i.calm.Store(0)
+	}
+	if placing {
+		i.calm.Learn(allNew)
 	}
 
 	return i.store.together(ctx, tx, func(tx *gorm.DB) error {
