@@ -21,9 +21,6 @@ type call struct{ id, method, path string }
 // firstCalls must run in this order, since each needs what the one before left.
 var firstCalls = []string{"getStrategy", "saveStrategy", "assembleStrategy", "rollBack", "pauseStrategy", "resumeStrategy", "reserve", "claimWin"}
 
-// notTimed have a case of their own, or need a receiver that has failed.
-var notTimed = []string{"exportDraws", "replayDeadLetter", "discardDeadLetter"}
-
 func (s *site) calls() ([]call, error) {
 	text, err := s.admin(http.MethodGet, "/openapi.json", "")
 	var description struct {
@@ -35,7 +32,7 @@ func (s *site) calls() ([]call, error) {
 	calls := []call{{"metrics", http.MethodGet, "/metrics"}}
 	for path, methods := range description.Paths {
 		for method, operation := range methods {
-			if !slices.Contains(notTimed, operation.OperationID) {
+			if operation.OperationID != "exportDraws" { // it has a case of its own
 				calls = append(calls, call{operation.OperationID, strings.ToUpper(method), path})
 			}
 		}
@@ -64,7 +61,8 @@ func (c call) request(n int, file string, win int64, user string) (path, body st
 		strategy = "3"
 	}
 	sku := string(scatter(nil, 0))
-	path = strings.NewReplacer("{id}", strategy, "{version}", "1", "{draw_id}", fmt.Sprint(win), "{award_id}", "9999", "{sku}", sku, "{order_id}", order).Replace(c.path)
+	path = strings.NewReplacer("{id}", strategy, "{version}", "1", "{draw_id}", fmt.Sprint(win), "{award_id}", "9999", "{sku}", sku, "{order_id}", order,
+		"{letter_id}", "1").Replace(c.path)
 	switch c.id {
 	case "saveStrategy", "previewStrategy", "checkStrategy", "simulateStrategy", "convertStrategy":
 		body = file
@@ -125,6 +123,11 @@ func (b *bench) timeCalls(s *site, file string) error {
 					award = 1
 				}
 				if user, err = s.nextWin(award, &win); err != nil {
+					return 0, err
+				}
+			}
+			if strings.Contains(c.path, "{letter_id}") {
+				if _, err := s.db.Exec("INSERT INTO dead_letter VALUES (1, 'deduction', ?, 1, '', 0)", fmt.Sprint("order-", n)); err != nil {
 					return 0, err
 				}
 			}
