@@ -9,31 +9,30 @@ import (
 
 // spending is what some commits of one strategy pay, one after the other.
 type spending struct {
-	pays    strategy.Amount
-	bounded bool
-	room    strategy.Amount // if bounded, they all stand while no more than this was spent before
+	pays strategy.Amount
+	most *strategy.Amount // they all stand while no more than this was spent before; nil for any amount
 }
 
 func (s spending) with(commit *raffle.Commit) spending {
 	if commit.SpentAtMost == math.MaxInt64 {
 		return s
 	}
-	return spending{pays: s.pays + commit.Pays, bounded: true, room: min(s.mostBefore(), commit.SpentAtMost-s.pays)}
+	return spending{pays: s.pays + commit.Pays, most: new(min(s.room(), commit.SpentAtMost-s.pays))}
 }
 
-func (s spending) mostBefore() strategy.Amount {
-	if !s.bounded {
+func (s spending) room() strategy.Amount {
+	if s.most == nil {
 		return math.MaxInt64
 	}
-	return s.room
+	return *s.most
 }
 
-// spend pays for a whole run with one update, which is its fence too.
-func spend(r run, firstID int64) *query {
+// spend pays for a whole cohort with one update, which sets NULL if the budget does not cover it.
+func spend(c cohort) *query {
 	var s spending
-	for _, call := range r.calls {
+	for _, call := range c.calls {
 		s = s.with(call.In)
 	}
-	return new(query).sql("UPDATE strategy_head SET spent=CASE WHEN ").fence(r, firstID).sql(" AND spent<=").int(int64(s.mostBefore())).
-		sql(" THEN spent+").int(int64(s.pays)).sql(" END WHERE strategy_id=").int(r.strategy)
+	return new(query).sql("UPDATE strategy_head SET spent=CASE WHEN spent<=").int(int64(s.room())).
+		sql(" THEN spent+").int(int64(s.pays)).sql(" END WHERE strategy_id=").int(c.strategy)
 }

@@ -36,7 +36,7 @@ func (l *lane) commitGroup(ctx context.Context, calls []*commitCall) {
 			fail(calls, err)
 			return
 		}
-		if err = l.findCause(ctx, calls); err != nil {
+		if err = l.mendRefusal(ctx, calls); err != nil {
 			break
 		}
 		if calls = standing(calls); len(calls) == 0 {
@@ -47,8 +47,8 @@ func (l *lane) commitGroup(ctx context.Context, calls []*commitCall) {
 	fail(calls, cmp.Or(errors.Join(ctx.Err(), err), error(&raffle.Conflict{})))
 }
 
-// findCause deals with the first reason that it finds for a refusal.
-func (l *lane) findCause(ctx context.Context, calls []*commitCall) error {
+// mendRefusal deals with the first cause that it finds.
+func (l *lane) mendRefusal(ctx context.Context, calls []*commitCall) error {
 	if added, err := l.addOutcomes(ctx, calls); added || err != nil {
 		return err
 	}

@@ -57,6 +57,8 @@ func TestACommitIsBoundByTheHead(t *testing.T) {
 
 		require.NoError(t, c.write.Exec("UPDATE strategy_head SET revision = 1").Error)
 		assert.Equal(t, &raffle.Conflict{Outdated: true}, c.commit(raffle.Record{}))
+		require.NoError(t, c.write.Exec("DELETE FROM strategy_head").Error)
+		assert.Error(t, c.commit(raffle.Record{}))
 		assert.Len(t, c.stored(t), 2)
 	})
 }

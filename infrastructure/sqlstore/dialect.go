@@ -86,22 +86,15 @@ func (d dialect) overwriting(columns string) string {
 }
 
 const (
-	mysqlNullInColumn  = 1048
-	mysqlNoSuchColumn  = 1054
-	mysqlDuplicateKey  = 1062
-	mysqlNothingToDrop = 1091
-	mysqlDeadlock      = 1213
-	mariadbRowChanged  = 1020 // snapshot isolation, the default from MariaDB 11.6
+	mysqlNullInColumn = 1048
+	mysqlDuplicateKey = 1062
+	mysqlDeadlock     = 1213
+	mariadbRowChanged = 1020 // snapshot isolation, the default from MariaDB 11.6
 )
 
 func isDeadlock(err error) bool {
 	failure, ok := errors.AsType[*driver.MySQLError](err)
 	return ok && (failure.Number == mysqlDeadlock || failure.Number == mariadbRowChanged)
-}
-
-func isColumnGone(err error) bool {
-	failure, ok := errors.AsType[*driver.MySQLError](err)
-	return ok && (failure.Number == mysqlNoSuchColumn || failure.Number == mysqlNothingToDrop)
 }
 
 // isConstraint reports a statement that a unique key or NOT NULL undid whole.

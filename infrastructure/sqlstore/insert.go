@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 )
 
-// run is the commits of a group that were decided under one revision of one strategy.
-type run struct {
+// cohort is the commits of a group that were decided under one revision of one strategy.
+type cohort struct {
 	strategy, revision int64
 	calls              []*commitCall
 	outcomes           []int64 // of each record in turn
@@ -18,40 +18,36 @@ type run struct {
 // What they take for granted is checked by a value that is NULL if it does not
 // hold, which fails the statement and so the whole transaction.
 func (l *lane) insertGroup(ctx context.Context, calls []*commitCall) error {
-	runs := runsOf(calls)
-	firstID := l.giveIDs(calls)
+	cohorts := cohortsOf(calls)
+	insertion := l.insertion(cohorts, l.giveIDs(calls))
 	if !slices.ContainsFunc(calls, func(call *commitCall) bool { return call.In.Budgeted }) {
-		return l.insertion(runs, func(q *query, r run) {
-			q.sql("(SELECT MAX(strategy_id) FROM strategy_head JOIN draw_outcome USING (strategy_id) WHERE ").fence(r, firstID).
-				sql(" AND ").outcomesStored(r).sql(l.lock + ")")
-		}).exec(ctx, l.drawWrite)
+		return insertion.exec(ctx, l.drawWrite)
 	}
-	// A budget takes the head for itself, so that comes last: other groups wait only for the sync.
+	// The heads come first. Rows that waited for one would hold up their neighbours in each index.
 	return l.atOnce(ctx, l.drawWrite, func(tx *gorm.DB) error {
-		err := l.insertion(runs, func(q *query, r run) {
-			q.sql("(SELECT MAX(strategy_id) FROM draw_outcome WHERE ").outcomesStored(r).sql(")")
-		}).exec(ctx, tx)
-		for i := 0; err == nil && i < len(runs); i++ {
-			err = spend(runs[i], firstID).exec(ctx, tx)
+		for _, c := range cohorts {
+			if err := spend(c).exec(ctx, tx); err != nil {
+				return err
+			}
 		}
-		return err
+		return insertion.exec(ctx, tx)
 	})
 }
 
-func runsOf(calls []*commitCall) []run {
-	var runs []run
+func cohortsOf(calls []*commitCall) []cohort {
+	var cohorts []cohort
 	for _, call := range calls {
 		commit := call.In
-		if last := len(runs) - 1; last < 0 || runs[last].strategy != commit.Strategy || runs[last].revision != commit.Revision {
-			runs = append(runs, run{strategy: commit.Strategy, revision: commit.Revision})
+		if last := len(cohorts) - 1; last < 0 || cohorts[last].strategy != commit.Strategy || cohorts[last].revision != commit.Revision {
+			cohorts = append(cohorts, cohort{strategy: commit.Strategy, revision: commit.Revision})
 		}
-		r := &runs[len(runs)-1]
-		r.calls = append(r.calls, call)
+		c := &cohorts[len(cohorts)-1]
+		c.calls = append(c.calls, call)
 		for i := range commit.Records {
-			r.outcomes = append(r.outcomes, outcomeID(&commit.Records[i]))
+			c.outcomes = append(c.outcomes, outcomeID(&commit.Records[i]))
 		}
 	}
-	return runs
+	return cohorts
 }
 
 func (l *lane) giveIDs(calls []*commitCall) (first int64) {
@@ -70,28 +66,26 @@ func (l *lane) giveIDs(calls []*commitCall) (first int64) {
 	return first
 }
 
-// insertion is the INSERT of a group. The first row of each run takes its
-// strategy_id from what check writes.
-func (l *lane) insertion(runs []run, check func(*query, run)) *query {
+func (l *lane) insertion(cohorts []cohort, firstID int64) *query {
 	rows, extras := 0, false
-	for _, r := range runs {
-		rows += len(r.outcomes)
-		extras = extras || slices.ContainsFunc(r.calls, func(call *commitCall) bool { return hasExtras(call.In) })
+	for _, c := range cohorts {
+		rows += len(c.outcomes)
+		extras = extras || slices.ContainsFunc(c.calls, func(call *commitCall) bool { return hasExtras(call.In) })
 	}
 	q := &query{text: make([]byte, 0, 1024+224*rows), inHex: !l.dialect.embedded}
 	if q.sql("INSERT INTO draw (" + usualColumns); extras {
 		q.sql(extraColumns)
 	}
 	q.sql(") VALUES ")
-	for i, r := range runs {
-		check(q.sep(i, ",").sql("("), r)
+	for i, c := range cohorts {
+		l.fence(q.sep(i, ",").sql("("), c, firstID)
 		row := 0
-		for _, call := range r.calls {
+		for _, call := range c.calls {
 			for part := range call.In.Records {
 				if row > 0 {
-					q.sql(",(").int(r.strategy)
+					q.sql(",(").int(c.strategy)
 				}
-				q.sql(",").values(call.In, part, r.outcomes[row], extras).sql(")")
+				q.sql(",").values(call.In, part, c.outcomes[row], extras).sql(")")
 				row++
 			}
 		}
@@ -99,13 +93,12 @@ func (l *lane) insertion(runs []run, check func(*query, run)) *query {
 	return q
 }
 
-// fence holds for a head that has neither moved on nor been sealed past the new ids.
-func (q *query) fence(r run, firstID int64) *query {
-	return q.sql("revision=").int(r.revision).sql(" AND sealed_id<").int(firstID)
-}
-
-// outcomesStored ends a query of draw_outcome so that it has no row if one is missing.
-func (q *query) outcomesStored(r run) *query {
-	ids := slices.Compact(slices.Sorted(slices.Values(r.outcomes)))
-	return q.sql("strategy_id=").int(r.strategy).sql(" AND outcome_id").inNumbers(ids).sql(" HAVING COUNT(*)=").int(int64(len(ids)))
+// fence writes the strategy_id of a cohort's first row, read from the head under a
+// shared lock. It is NULL if the head has moved on or is sealed past the new ids,
+// or if an outcome is not stored.
+func (l *lane) fence(q *query, c cohort, firstID int64) {
+	outcomes := slices.Compact(slices.Sorted(slices.Values(c.outcomes)))
+	q.sql("(SELECT MAX(strategy_id) FROM strategy_head JOIN draw_outcome USING (strategy_id) WHERE strategy_id=").int(c.strategy).
+		sql(" AND revision=").int(c.revision).sql(" AND sealed_id<").int(firstID).
+		sql(" AND outcome_id").inNumbers(outcomes).sql(" HAVING COUNT(*)=").int(int64(len(outcomes))).sql(l.lock + ")")
 }

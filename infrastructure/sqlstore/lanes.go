@@ -28,6 +28,13 @@ var errHeadBusy = errors.New("the strategy's head is locked")
 // behind, so that one group's sync does not leave it idle.
 const spareSenders = 3
 
+// waitingSpares is one, so that a budget's next group is at the head when the last lets go of it.
+const waitingSpares = 1
+
+// drawConnections has one for every sender, and for loads, heads and grants, so
+// that lanes that wait never leave the others without.
+const drawConnections = 1 + spareSenders + waitingLanes*(1+waitingSpares) + 3
+
 // openLanes starts the shared lane, which never waits for a head, so that an
 // edit of one strategy holds up no other; and after it the lanes that do.
 func (s *Store) openLanes(ctx context.Context) error {
@@ -50,7 +57,7 @@ func (s *Store) openLanes(ctx context.Context) error {
 		if l.skips {
 			config.Spares = spareSenders
 		} else if i > 0 {
-			config.Spares = 1 // it inserts while the other holds the head; more would only wait
+			config.Spares = waitingSpares
 		}
 		l.queue = batch.New(config, l.commitAll)
 		s.lanes = append(s.lanes, l)

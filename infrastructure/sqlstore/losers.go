@@ -38,7 +38,7 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 		commit, head := call.In, heads[call.In.Strategy]
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
 		withIt := spendings[commit.Strategy].with(commit)
-		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > withIt.mostBefore()}
+		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > withIt.room()}
 		for part, r := range commit.Records {
 			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
 				conflict.LostParts = append(conflict.LostParts, part)

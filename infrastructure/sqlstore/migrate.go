@@ -64,8 +64,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect dialect) error {
 		}
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			for _, statement := range dialect.statements(string(text)) {
-				// MySQL cannot undo an ALTER, so a run that was cut short may have taken a column away already.
-				if _, err := tx.ExecContext(ctx, statement); err != nil && !isColumnGone(err) {
+				if err := dialect.runUnlessDone(ctx, tx, statement); err != nil {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
@@ -87,10 +86,27 @@ func migrate(ctx context.Context, db *sql.DB, dialect dialect) error {
 	return err
 }
 
+var needsColumn = regexp.MustCompile(`^/\* while (\w+)\.(\w+) is there \*/`)
+
+// runUnlessDone lets a migration that was cut short be run again. MySQL cannot
+// undo an ALTER, so a statement may name a column that is gone once it is done.
+func (d dialect) runUnlessDone(ctx context.Context, tx *sql.Tx, statement string) error {
+	if column := needsColumn.FindStringSubmatch(statement); column != nil && !d.embedded {
+		var there bool
+		err := tx.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? AND column_name = ?",
+			column[1], column[2]).Scan(&there)
+		if err != nil || !there {
+			return err
+		}
+	}
+	_, err := tx.ExecContext(ctx, statement)
+	return err
+}
+
 var (
 	comment    = regexp.MustCompile(`(?m)\s*--.*$`)
 	tableName  = regexp.MustCompile(`^CREATE TABLE IF NOT EXISTS (\w+)`)
-	alteration = regexp.MustCompile(`^(ALTER TABLE \w+ )(.*?)(, ENGINE=\w+)?$`)
+	alteration = regexp.MustCompile(`(ALTER TABLE \w+ )(.*?)(, ENGINE=\w+)?$`)
 	inlineKey  = regexp.MustCompile(`,\s*(UNIQUE )?KEY (\w+) (\([^)]*\))`)
 	exactText  = regexp.MustCompile(`(VARBINARY|DECIMAL)\([\d,]+\)`)
 	largeValue = regexp.MustCompile(`LONGBLOB|MEDIUMTEXT`)

@@ -54,11 +54,11 @@ func OpenMySQL(ctx context.Context, dsn string, roots *x509.CertPool, options Op
 	config.Params = maps.Collect(maps.All(config.Params))
 	maps.Copy(config.Params, params)
 	var pools pools
-	for _, pool := range []**gorm.DB{&pools.write, &pools.drawWrite} {
+	for pool, connections := range map[**gorm.DB]int{&pools.write: 14, &pools.drawWrite: drawConnections} {
 		db, err := connect(config)
 		if err == nil {
-			db.SetMaxOpenConns(14)
-			db.SetMaxIdleConns(14)
+			db.SetMaxOpenConns(connections)
+			db.SetMaxIdleConns(connections)
 			db.SetConnMaxIdleTime(10 * time.Second)
 			*pool, err = wrap(mysql.New(mysql.Config{Conn: db, DisableWithReturning: true}))
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // outcomeRow is the part of a record that many draws have in common. Stored with
-// each of them, it would be a fifth of what a row costs the database.
+// each of them, it would take a fifth of the database's time for a row.
 type outcomeRow struct {
 	StrategyID, OutcomeID  int64
 	Version                int64
@@ -26,7 +26,7 @@ type outcomeRow struct {
 
 func (outcomeRow) TableName() string { return "draw_outcome" }
 
-// withOutcome follows FROM draw. An outer join keeps draw first in every plan, and
+// withOutcome follows FROM draw. An outer join has the planner begin with draw, and
 // turns an outcome that somebody deleted into an error instead of fewer draws.
 const withOutcome = "LEFT JOIN draw_outcome USING (strategy_id, outcome_id) "
 
