@@ -3,6 +3,7 @@ package strategy_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,18 +92,61 @@ func TestUnclaimedMomentsAreCarriedForward(t *testing.T) {
 	assert.Len(t, drawsThatGave(1, r.run("ada", 20)), 1)
 }
 
+func released(plan *strategy.Plan, at time.Time) int64 {
+	return *plan.Prize(1).Stock - plan.Withheld(plan.Prize(1), at)
+}
+
+func TestMendingAWrongDateReleasesNoBacklog(t *testing.T) {
+	for _, release := range []string{"even", "random"} {
+		right := pacedDay(release, 24)
+		for _, test := range []struct {
+			wrong, mendedAt string
+			released        int64
+		}{
+			{strings.Replace(right, "starts_at: 2027", "starts_at: 2026", 1), "2027-01-31T12:00:00Z", 0},
+			{strings.Replace(right, "starts_at: 2027", "starts_at: 2026", 1), "2027-02-01T05:30:00Z", 5},
+			{strings.Replace(right, "ends_at: 2027-02-02T00", "ends_at: 2027-02-01T01", 1), "2027-02-01T05:30:00Z", 5},
+		} {
+			require.NotEqual(t, right, test.wrong)
+			r := newRig(t, test.wrong)
+			r.at(test.mendedAt)
+			mended := r.assemble(newRig(t, right).plan, r.plan)
+			assert.Equal(t, test.released, released(mended, r.now.Add(-time.Millisecond)), test)
+			assert.EqualValues(t, 24, released(mended, mended.EndsAt.Add(-time.Millisecond)), test)
+		}
+	}
+}
+
+// Each assembly has a new secret, so the moments are rolled again.
+func TestAssemblingAgainNeitherHastensNorTakesBackARandomRelease(t *testing.T) {
+	const campaigns = 300
+	r := newRig(t, pacedDay("random", 1))
+	outBy := map[int]int{}
+	for campaign := range campaigns {
+		plan, out := r.plan.WithSecret(fmt.Append(nil, campaign)), int64(0)
+		for _, hour := range []int{6, 6, 6, 6, 12, 12, 18} {
+			r.now = plan.StartsAt.Add(time.Duration(hour) * time.Hour)
+			before := released(plan, r.now)
+			require.GreaterOrEqual(t, before, out)
+			plan, out = r.assemble(r.plan, plan).WithSecret(fmt.Append(nil, campaign, " ", plan.Version)), before
+			require.Equal(t, before, released(plan, r.now))
+			if hour == 18 {
+				outBy[18] += int(out)
+				outBy[21] += int(released(plan, r.now.Add(3*time.Hour)))
+			}
+		}
+		require.EqualValues(t, 1, released(plan, plan.EndsAt.Add(-time.Millisecond)))
+	}
+	for hour, out := range outBy {
+		withinFiveSigma(t, out, campaigns, float64(hour)/24)
+	}
+}
+
 func TestARestockIsSpreadOverTheTimeThatIsLeft(t *testing.T) {
 	r := newRig(t, pacedDay("even", 24))
 	r.at("2027-02-01T11:30:00Z")
 	follow := func(previous *strategy.Plan, stock int) *strategy.Plan {
-		version, err := strategy.NewVersion(newRig(t, pacedDay("even", stock)).plan, previous, nil, r.now)
-		require.NoError(t, err)
-		plan, err := version.Plan()
-		require.NoError(t, err)
-		return plan
-	}
-	released := func(plan *strategy.Plan, at time.Time) int64 {
-		return *plan.Prize(1).Stock - plan.Withheld(plan.Prize(1), at)
+		return r.assemble(newRig(t, pacedDay("even", stock)).plan, previous)
 	}
 
 	unchanged := follow(follow(r.plan, 24), 24)

@@ -18,6 +18,10 @@ const (
 type Pace struct {
 	From int64 `json:"from"` // epoch milliseconds
 	Base int64 `json:"base"` // units released before From
+	// A version that follows another has a new secret, and so new moments. The Out
+	// units that were released stay so, and no other moment comes before Since.
+	Out   int64 `json:"out,omitempty"`
+	Since int64 `json:"since,omitempty"`
 }
 
 // Withheld is how many units of a prize are not yet released at a moment.
@@ -26,28 +30,37 @@ func (p *Plan) Withheld(prize *Prize, at time.Time) int64 {
 	if prize.Release == "" {
 		return 0
 	}
-	units := *prize.Stock - prize.Pace.Base
-	span := p.EndsAt.UnixMilli() - prize.Pace.From
-	elapsed := at.UnixMilli() - prize.Pace.From
-	switch {
-	case units <= 0 || elapsed >= span:
+	pace := prize.Pace
+	units, span, elapsed := *prize.Stock-pace.Base, p.EndsAt.UnixMilli()-pace.From, at.UnixMilli()-pace.From
+	if units <= 0 {
 		return 0
-	case elapsed < 0:
-		return units
 	}
-	opened, remainder := scale(elapsed+1, units, span)
-	if remainder > 0 {
-		opened++
-	}
-	if prize.Release == ReleaseRandom {
+	opened := windowsOpened(elapsed, units, span)
+	if prize.Release == ReleaseRandom && 0 <= elapsed && elapsed < span {
 		opens, _ := scale(opened-1, span, units)
 		closes, _ := scale(opened, span, units)
-		wait := p.dice.Roll(ForRelease, prize.Pace.Base+opened, strconv.FormatInt(prize.ID, 10), uint64(max(closes-opens, 1)))
+		opens = max(opens, pace.Since-pace.From)
+		wait := p.dice.Roll(ForRelease, pace.Base+opened, strconv.FormatInt(prize.ID, 10), uint64(max(closes-opens, 1)))
 		if elapsed < opens+int64(wait) {
 			opened--
 		}
 	}
-	return units - opened
+	return *prize.Stock - max(pace.Base+opened, pace.Out)
+}
+
+// windowsOpened is how many of the equal windows of a span have begun.
+func windowsOpened(elapsed, windows, span int64) int64 {
+	switch {
+	case elapsed >= span:
+		return windows
+	case elapsed < 0:
+		return 0
+	}
+	opened, remainder := scale(elapsed+1, windows, span)
+	if remainder > 0 {
+		opened++
+	}
+	return opened
 }
 
 // scale gives a*b/c without overflow, for a <= c.
@@ -64,22 +77,32 @@ func (p *Plan) pacesAfter(previous *Plan, won map[int64]int64, now time.Time) ma
 		return nil
 	}
 	paces := map[int64]Pace{}
-	from := max(now.UnixMilli(), p.StartsAt.UnixMilli())
 	for _, prize := range p.Prizes {
-		old := previous.Prize(prize.ID)
-		switch {
-		case prize.Release == "":
-		case old == nil || old.Release == "":
-			paces[prize.ID] = Pace{From: from, Base: won[prize.ID]}
-		case *old.Stock == *prize.Stock && previous.StartsAt.Equal(p.StartsAt) && previous.EndsAt.Equal(p.EndsAt):
-			paces[prize.ID] = old.Pace
-		default:
-			pace := Pace{From: from, Base: max(*old.Stock-previous.Withheld(old, now), won[prize.ID])}
-			if units := *prize.Stock - pace.Base; prize.Release == ReleaseEven && pace.Base > 0 && units > 0 {
-				pace.From += max(p.EndsAt.UnixMilli()-from, 0) / (units + 1) // or each edit would release one at once
-			}
-			paces[prize.ID] = pace
+		if prize.Release != "" {
+			paces[prize.ID] = p.paceAfter(previous, prize, won[prize.ID], now)
 		}
 	}
 	return paces
+}
+
+func (p *Plan) paceAfter(previous *Plan, prize *Prize, won int64, now time.Time) Pace {
+	starts, ends := p.StartsAt.UnixMilli(), p.EndsAt.UnixMilli()
+	from := max(now.UnixMilli(), starts)
+	old := previous.Prize(prize.ID)
+	if old == nil || old.Release == "" {
+		return Pace{From: from, Base: won}
+	}
+	released := *old.Stock - previous.Withheld(old, now)
+	if *old.Stock == *prize.Stock && previous.StartsAt.Equal(p.StartsAt) && previous.EndsAt.Equal(p.EndsAt) {
+		return Pace{From: old.Pace.From, Base: old.Pace.Base, Out: released, Since: now.UnixMilli() + 1}
+	}
+	// No more carry over than the new settings would have released, or mending a wrong date would offer nearly all.
+	if opened := windowsOpened(now.UnixMilli()-starts, *prize.Stock, ends-starts); released > opened {
+		released = max(opened-1, 0)
+	}
+	pace := Pace{From: from, Base: max(released, won)}
+	if units := *prize.Stock - pace.Base; prize.Release == ReleaseEven && pace.Base > 0 && units > 0 {
+		pace.From += max(ends-from, 0) / (units + 1) // or each edit would release one at once
+	}
+	return pace
 }

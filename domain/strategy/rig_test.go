@@ -83,3 +83,12 @@ func (r *rig) run(user string, draws int) []int64 {
 	}
 	return awards
 }
+
+// assemble gives the version that a plan would become now.
+func (r *rig) assemble(plan, previous *strategy.Plan) *strategy.Plan {
+	version, err := strategy.NewVersion(plan, previous, r.taken, r.now)
+	require.NoError(r.t, err)
+	next, err := version.Plan()
+	require.NoError(r.t, err)
+	return next
+}
