@@ -1,9 +1,12 @@
 package odds_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"math"
 	"math/big"
+	"slices"
 	"testing"
 	"time"
 
@@ -46,7 +49,7 @@ func anyStrategy(t *rapid.T) strategy.Strategy {
 	links := []strategy.Link{
 		{Rule: strategy.RuleBlacklist, Value: fmt.Sprint(award.Draw(t, "for the listed"), ":u0")},
 		{Rule: strategy.RuleWeight, Value: fmt.Sprint(2+small.Draw(t, "tier"), ":1,2")},
-		{Rule: strategy.RuleWeight, Value: "3:2", Attribute: "level"},
+		{Rule: strategy.RuleWeight, Value: rapid.SampledFrom([]string{"3:2", "0:1 3:2"}).Draw(t, "levels"), Attribute: "level"},
 		{Rule: strategy.RuleExpr, Value: "attributes.level > 0"},
 		{Rule: strategy.RuleExpr, Value: "player.wins == 1", Awards: []int64{2, 1}},
 	}
@@ -84,10 +87,14 @@ func played(t *rapid.T, plan *strategy.Plan, turn strategy.Turn, supply *odds.Su
 	return chances
 }
 
-func TestComputedOddsAreThoseThatTheEnginePlays(t *testing.T) {
+func seeded(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		require.NoError(t, seed.Value.Set("6"))
 	}
+}
+
+func TestComputedOddsAreThoseThatTheEnginePlays(t *testing.T) {
+	seeded(t)
 	rapid.Check(t, func(t *rapid.T) {
 		plan, err := strategy.Compile(anyStrategy(t))
 		require.NoError(t, err)
@@ -114,6 +121,39 @@ func TestComputedOddsAreThoseThatTheEnginePlays(t *testing.T) {
 			var outcome strategy.Outcome
 			if require.NoError(t, plan.Play(turn, supply, &outcome)); outcome.Prize != nil {
 				supply.Pay(&outcome)
+			}
+		}
+	})
+}
+
+func TestPityComesByTheDrawThatTheWheelNames(t *testing.T) {
+	seeded(t)
+	rapid.Check(t, func(t *rapid.T) {
+		s := anyStrategy(t)
+		for i := range s.Awards {
+			s.Awards[i].Pity = maybe(t, "pity", 2, 6)
+		}
+		plan, err := strategy.Compile(s)
+		require.NoError(t, err)
+		plan = plan.WithSecret([]byte("secret"))
+		turn := strategy.Turn{User: "ada", Player: new(strategy.Player), At: plan.StartsAt}
+		if level := maybe(t, "level", 0, 3); level != nil {
+			turn.Attributes = map[string]any{"level": float64(*level)}
+		}
+		// A condition on wins can turn on the luck of any draw but the next.
+		foreseeable := !slices.ContainsFunc(s.Chain, func(link strategy.Link) bool { return len(link.Awards) > 0 })
+		promised := map[*strategy.Prize]int64{}
+		for range 30 {
+			for _, prize := range plan.Prizes {
+				if within := plan.Standing(turn, prize).PityWithin; within == 1 || within > 1 && foreseeable {
+					promised[prize] = min(cmp.Or(promised[prize], math.MaxInt64), turn.Player.Draws+within)
+				}
+			}
+			var outcome strategy.Outcome
+			require.NoError(t, plan.Play(turn, strategy.Plenty{}, &outcome))
+			delete(promised, outcome.Prize)
+			for prize, by := range promised {
+				require.Greater(t, by, turn.Player.Draws, "award %d", prize.ID)
 			}
 		}
 	})

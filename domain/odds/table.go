@@ -54,7 +54,7 @@ func TableOf(plan *strategy.Plan) (Table, error) {
 	for _, stage := range stages[:min(len(stages), maxStages)] {
 		var err error
 		if supposed == nil || stage.Meets != last.Meets || stage.Fails != last.Fails || stage.Unmet != last.Unmet {
-			if supposed, err = strategy.Compile(stage.suppose(plan.Strategy)); err != nil {
+			if supposed, err = plan.Recompile(stage.suppose(plan.Strategy)); err != nil {
 				return Table{}, err
 			}
 		}

@@ -101,6 +101,9 @@ func (n narrator) describe(told *ExplainedStep, step strategy.Step, index int, a
 func (n narrator) tier(told *ExplainedStep, step strategy.Step, attribute string) {
 	if step.Reason == strategy.Undecided {
 		told.Text = n.Say("The request had no number for %s, so no tier applied.", "请求中没有数值属性 %s，不适用任何档位。", attribute)
+		if step.Verdict == strategy.TakeOver {
+			told.Text = n.Say("The request had no number for %s, so only the awards of the tier at 0 could be picked.", "请求中没有数值属性 %s，只在档位 0 的奖品中抽取。", attribute)
+		}
 		return
 	}
 	told.Input, told.Needs = figure(step.Input), figure(step.Needs)
@@ -109,7 +112,9 @@ func (n narrator) tier(told *ExplainedStep, step strategy.Step, attribute string
 		score = n.Say("The player's %s was %s", "该用户的 %s 为 %s", attribute, told.Input)
 	}
 	told.Text = n.Say("%s, short of the first tier at %s.", "%s，未达到最低档位 %s。", score, told.Needs)
-	if step.Reason == strategy.Reached {
+	if step.Reason == strategy.Reached && step.Input < 0 {
+		told.Text = n.Say("%s, so only the awards of the tier at 0 could be picked.", "%s，只在档位 0 的奖品中抽取。", score)
+	} else if step.Reason == strategy.Reached {
 		told.Text = n.Say("%s, which reaches the tier at %s, so only that tier's awards could be picked.", "%s，达到档位 %s，只在该档位的奖品中抽取。", score, told.Needs)
 	}
 }

@@ -71,7 +71,7 @@ func (p *Plan) CheckAllowance(player *Player, at time.Time, count, granted int64
 	if free >= count || free+extra >= count {
 		return nil
 	}
-	err := domain.Errorf(domain.Refused, "no_draws_left", "the player has %d draws left and asked for %d", free+extra, count)
+	err := domain.Errorf(domain.Refused, "no_draws_left", "the player has too few draws: %d left and %d asked for", free+extra, count)
 	if err.RetryAt = p.NextFree(player, at, count-extra); !err.RetryAt.IsZero() {
 		err.Detail += "; the next reset that allows it is at " + err.RetryAt.Format(time.RFC3339)
 	} else {

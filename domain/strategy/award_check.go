@@ -46,7 +46,6 @@ func (c *compiler) compileAwards() bool {
 		if plan.fallback = plan.byID[id]; plan.fallback == nil {
 			c.problem("fallback_award", "%v", notAnAward(id))
 		}
-		c.reachable[plan.fallback] = true
 	}
 	return true
 }
@@ -144,11 +143,8 @@ func (c *compiler) checkConsistency() {
 	if len(c.plan.pity) > MaxPityAwards {
 		c.problem("awards", "%d awards have pity; the limit is %d", len(c.plan.pity), MaxPityAwards)
 	}
-	for _, prize := range c.plan.pity {
-		if !c.reachable[prize] && !c.badRates {
-			c.problem(fmt.Sprintf("awards[%d].pity", prize.Position-1),
-				"award %d has pity but cannot be reached: its odds are 0 and no rule gives it; give it odds above 0, however small", prize.ID)
-		}
+	if c.plan.edition >= guardedEdition && !c.badRates {
+		c.checkPity()
 	}
 	if c.plan.Budget != nil && !c.hasRange {
 		c.problem("budget", "a budget caps amounts, but no award pays one; give an award a value that is a range, such as 1,100")

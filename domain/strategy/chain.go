@@ -38,9 +38,18 @@ type link struct {
 // with neither to the fallback. A link that takes over skips the tree.
 type route struct {
 	tookOver bool
+	byDraws  bool // it is a tier on completed draws
 	pool     *Pool
 	award    *Prize
 	value    Value // of the award
+}
+
+// offers reports whether the route's pick can land on a prize.
+func (r route) offers(prize *Prize) bool {
+	if !r.tookOver {
+		return prize.rate.IsPositive()
+	}
+	return r.pool != nil && slices.ContainsFunc(r.pool.Entries, func(e Entry) bool { return e.Prize == prize })
 }
 
 func (d *draw) runChain() route {

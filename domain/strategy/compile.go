@@ -19,17 +19,21 @@ const maxProblems = 200
 
 // compiler builds a Plan and gathers every problem on the way.
 type compiler struct {
-	plan      *Plan
-	problems  []domain.Problem
-	reachable map[*Prize]bool // some rule can give it
-	hasRange  bool
-	badRates  bool
+	plan     *Plan
+	problems []domain.Problem
+	hasRange bool
+	badRates bool
 }
 
 // Compile checks a strategy and parses its rules. The error lists every problem.
 // The plan can draw once it has a secret.
-func Compile(s Strategy) (*Plan, error) {
-	c := compiler{plan: &Plan{Strategy: s, byID: map[int64]*Prize{}}, reachable: map[*Prize]bool{}}
+func Compile(s Strategy) (*Plan, error) { return compile(s, newestEdition) }
+
+// Recompile compiles other rules under the plan's edition.
+func (p *Plan) Recompile(s Strategy) (*Plan, error) { return compile(s, p.edition) }
+
+func compile(s Strategy, edition edition) (*Plan, error) {
+	c := compiler{plan: &Plan{Strategy: s, edition: edition, byID: map[int64]*Prize{}}}
 	c.plan.payouts = sync.OnceValue(c.plan.listPayouts)
 	c.compileCampaign()
 	if c.compileAwards() {
@@ -136,13 +140,6 @@ func notAnAward(id int64) error {
 	return fmt.Errorf("award %d is not in this strategy (list it under awards, at odds of 0 if it is only a fallback)", id)
 }
 
-// payable is prize, for a rule that gives the award without a pick.
-func (c *compiler) payable(text string) (*Prize, error) {
-	prize, err := c.prize(text)
-	c.reachable[prize] = true
-	return prize, err
-}
-
 // valueOf is what a rule pays a prize at: the given value, or else the prize's own.
 func (c *compiler) valueOf(prize *Prize, text string) (Value, error) {
 	if text == "" {
@@ -178,7 +175,9 @@ func (c *compiler) chainPool(name string, prizes []*Prize) (*Pool, error) {
 
 func (c *compiler) keep(pool *Pool) *Pool {
 	for _, entry := range pool.Entries {
-		c.reachable[entry.Prize] = true
+		if entry.Prize != nil {
+			entry.Prize.pooled = true
+		}
 	}
 	c.plan.Pools = append(c.plan.Pools, pool)
 	return pool

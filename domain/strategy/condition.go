@@ -48,6 +48,9 @@ type timeFacts struct {
 	Unix    int `expr:"unix"`
 }
 
+// factNames puts the operator's words in the language's messages.
+var factNames = strings.NewReplacer("type strategy.playerFacts", "player", "type strategy.timeFacts", "time", "strategy.playerFacts", "player", "strategy.timeFacts", "time")
+
 // condition is a compiled rule_expr.
 type condition struct{ program *vm.Program }
 
@@ -72,7 +75,7 @@ func compileCondition(source string) (*condition, error) {
 			expr.Function("present", present), expr.Function("alike", alike), expr.Function("among", among), expr.Function("remainder", remainder))
 	}
 	if located, ok := errors.AsType[*file.Error](err); ok {
-		err = fmt.Errorf("%s at column %d", located.Message, located.Column+1)
+		err = fmt.Errorf("%s at column %d", factNames.Replace(located.Message), located.Column+1)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, form)

@@ -81,7 +81,7 @@ func (d *draw) decide() {
 		}
 		return
 	}
-	if d.takePity() {
+	if d.takePity(d.plan.pity, route) {
 		return
 	}
 	picked := d.pick(route.pool)
@@ -92,26 +92,6 @@ func (d *draw) decide() {
 	default:
 		d.fallBack()
 	}
-}
-
-// takePity gives a prize that is overdue. Its tree still runs, so pity opens no
-// lock; when the prize cannot be had, the draw goes on with its usual odds.
-func (d *draw) takePity() bool {
-	d.pitying = true
-	defer func() { d.pitying, d.barred = false, false }()
-	for _, prize := range d.plan.pity {
-		if d.due(prize) {
-			d.note(Step{Node: StepPity, Rule: StepPity, Award: prize.ID, Reason: Due, Input: float64(d.player.DrawsWithout(prize.ID)), Needs: float64(*prize.Pity)})
-			if d.walk(prize) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (d *draw) due(prize *Prize) bool {
-	return prize.Pity != nil && d.player.DrawsWithout(prize.ID)+1 >= *prize.Pity
 }
 
 func (d *draw) pick(pool *Pool) *Prize {

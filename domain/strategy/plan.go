@@ -18,6 +18,7 @@ type Plan struct {
 	EndsAt   time.Time
 	Budget   *Amount
 
+	edition  edition
 	byID     map[int64]*Prize
 	chain    []link
 	pity     []*Prize // the rarest first
@@ -34,8 +35,10 @@ type Prize struct {
 	ClaimFor time.Duration // 0 when a win needs no claim
 	Pace     Pace
 
-	rate decimal.Decimal
-	root *node
+	rate     decimal.Decimal
+	root     *node
+	pooled   bool // a pick in some pool can land on it
+	consoles bool // some tree gives it as a consolation
 }
 
 // Rate is the award's weight, or its chance in percent.

@@ -32,7 +32,7 @@ func newBlacklist(c *compiler, _ int, config Link) (linkRule, error) {
 	}
 	var rule blacklist
 	var err error
-	if rule.award, err = c.payable(id); err != nil {
+	if rule.award, err = c.prize(id); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, form)
 	}
 	if rule.value, err = c.valueOf(rule.award, value); err != nil {

@@ -11,10 +11,11 @@ type luckAward struct {
 
 func newLuckAward(c *compiler, text string) (nodeRule, error) {
 	id, value, _ := cutColon(text)
-	award, err := c.payable(id)
+	award, err := c.prize(id)
 	if err != nil {
 		return nil, fmt.Errorf("%w; expected awardId or awardId:value, such as 101:1,100", err)
 	}
+	award.consoles = true
 	pays, err := c.valueOf(award, value)
 	return luckAward{award: award, value: pays}, err
 }

@@ -117,19 +117,24 @@ func (c *compiler) tierPool(name string, ids []int64) (*Pool, error) {
 }
 
 func (w weightTiers) route(d *draw) (route, Step) {
-	score := float64(d.player.Draws)
+	score, known := float64(d.player.Draws), true
 	if w.attribute != "" {
-		var isNumber bool
-		if score, isNumber = d.Attributes[w.attribute].(float64); !isNumber {
-			return route{}, Step{Reason: Undecided}
-		}
+		score, known = d.Attributes[w.attribute].(float64)
 	}
 	for _, tier := range w.tiers {
-		if score >= float64(tier.From) {
-			return route{tookOver: true, pool: tier.Pool}, Step{Reason: Reached, Input: score, Needs: float64(tier.From)}
+		// A tier from 0 is the least that anybody gets, so leaving the number out is no way round it.
+		if known && score >= float64(tier.From) || tier.From == 0 && d.plan.edition >= guardedEdition {
+			return route{tookOver: true, byDraws: w.attribute == "", pool: tier.Pool}, tier.step(Reached, score, known)
 		}
 	}
-	return route{}, Step{Reason: Passed, Input: score, Needs: float64(w.tiers[len(w.tiers)-1].From)}
+	return route{}, w.tiers[len(w.tiers)-1].step(Passed, score, known)
+}
+
+func (t Tier) step(reason Reason, score float64, known bool) Step {
+	if !known {
+		return Step{Reason: Undecided}
+	}
+	return Step{Reason: reason, Input: score, Needs: float64(t.From)}
 }
 
 // Tiers lists the weight tiers of the whole chain.

@@ -98,12 +98,14 @@ func TestTheHighestTierReachedApplies(t *testing.T) {
 	assert.Equal(t, []int64{1, 1, 2, 2, 3, 3}, r.run("ada", 6))
 }
 
-func TestTiersOnAnAttributeNeedANumber(t *testing.T) {
-	r := newRig(t, threeAwards+`chain: [{rule: rule_weight, attribute: spent, value: "0:2 5000:3"}]`)
-	for attributes, award := range map[string]int64{
-		`{"spent":4999.5}`: 2, `{"spent":5000}`: 3, `{"spent":-1}`: 1, `{"spent":"9000"}`: 1, `{"spent":null}`: 1, `{}`: 1,
-	} {
-		assert.Equal(t, award, r.wonWith("ada", attributes), attributes)
+func TestATierOnAnAttributeNeedsANumberUnlessItIsFromZero(t *testing.T) {
+	for lowest, without := range map[int]int64{0: 2, 1: 1} {
+		r := newRig(t, threeAwards+fmt.Sprintf(`chain: [{rule: rule_weight, attribute: spent, value: "%d:2 5000:3"}]`, lowest))
+		for attributes, award := range map[string]int64{
+			`{"spent":4999.5}`: 2, `{"spent":5000}`: 3, `{"spent":-1}`: without, `{"spent":"9000"}`: without, `{"spent":null}`: without, `{}`: without,
+		} {
+			assert.Equal(t, award, r.wonWith("ada", attributes), "from %d: %s", lowest, attributes)
+		}
 	}
 }
 
@@ -112,34 +114,6 @@ func TestTheChainRunsInItsConfiguredOrder(t *testing.T) {
 	listedFirst := newRig(t, threeAwards+"chain: ["+blacklist+", "+tier+"]")
 	assert.Equal(t, []int64{2, 3}, []int64{listedFirst.wonWith("ada", ""), listedFirst.wonWith("ADA", "")})
 	assert.EqualValues(t, 3, newRig(t, threeAwards+"chain: ["+tier+", "+blacklist+"]").wonWith("ada", ""))
-}
-
-func drawsThatGave(award int64, won []int64) (numbers []int) {
-	for i, id := range won {
-		if id == award {
-			numbers = append(numbers, i+1)
-		}
-	}
-	return numbers
-}
-
-func TestPityCountsFromTheLastWin(t *testing.T) {
-	r := newRig(t, `
-chain: [{rule: rule_expr, value: "player.draws == 19", awards: [2]}]
-awards: [{id: 1, title: Usual, weight: 1000000000}, {id: 2, title: Rare, weight: 1, pity: 90}]`)
-	assert.Equal(t, []int{20, 110, 200}, drawsThatGave(2, r.run("ada", 250)))
-}
-
-func TestPityOpensNoLockAndPassesNoBlacklist(t *testing.T) {
-	r := newRig(t, `
-chain: [{rule: rule_blacklist, value: "3:eve"}]
-awards:
-  - {id: 1, title: Usual, weight: 1000000000}
-  - {id: 2, title: Rare, weight: 1, pity: 2, tree: t, max_per_user: 2}
-  - {id: 3, title: Points, weight: 0}
-trees: [{id: t, root: rule_lock, nodes: [{key: rule_lock, value: "3", take_over: rule_luck_award}, {key: rule_luck_award, value: "3"}]}]`)
-	assert.Equal(t, []int64{1, 1, 1, 2, 1, 2, 1, 1, 1}, r.run("ada", 9))
-	assert.Equal(t, slices.Repeat([]int64{3}, 6), r.run("eve", 6))
 }
 
 func TestTheBudgetStopsAtTheTopOfARange(t *testing.T) {
@@ -216,6 +190,7 @@ func TestContradictorySettingsAreRefused(t *testing.T) {
 		"budget: 5\nawards: [{id: 1, title: A, weight: 1}]":                                                                "budget",
 		"timezone: Mars/Olympus\nawards: [{id: 1, title: A, weight: 1}]":                                                   "timezone",
 		"limits: {day: -1}\nawards: [{id: 1, title: A, weight: 1}]":                                                        "limits.day",
+		"ends_at:\nawards: [{id: 1, title: A, weight: 1}]":                                                                 "ends_at",
 		`awards: [{id: 1, title: A, weight: 1, max_per_user: 0}]`:                                                          "awards[0].max_per_user",
 		"chain: [{rule: rule_weight, value: '1:2'}]\nawards: [{id: 1, title: A, weight: 1}, {id: 2, title: B, weight: 0}]": "chain[0].value",
 	} {

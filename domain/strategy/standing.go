@@ -7,7 +7,7 @@ type Standing struct {
 	Locked     bool  // a lock, a condition or a tier keeps the next draw from giving it
 	DrawsToGo  int64 // until no lock or tier holds it; 0 when drawing on changes nothing
 	Capped     bool
-	PityWithin int64 // the draw, counting the next as 1, that pity gives it by; 0 without pity
+	PityWithin int64 // the draw, counting the next as 1, that pity gives it by; 0 if none can be named
 }
 
 // Standing runs the chain and a prize's tree as the player's next draw would. It
@@ -17,61 +17,69 @@ func (p *Plan) Standing(turn Turn, prize *Prize) Standing {
 	now := d.player
 	standing := Standing{Locked: !d.reaches(prize), Capped: prize.MaxPerUser != nil && now.Wins(prize.ID) >= *prize.MaxPerUser}
 	behindLock := d.out.Path.has(Locked)
-	var pityWait int64
 	if prize.Pity != nil {
-		pityWait = max(*prize.Pity-now.DrawsWithout(prize.ID)-1, 0)
-	}
-	reachedAfter := func(wait int64) bool {
-		d.player.Draws, d.player.today = now.Draws+wait, now.today+wait
-		return d.reaches(prize)
-	}
-	if prize.Pity != nil && !standing.Capped && reachedAfter(pityWait) {
-		standing.PityWithin = pityWait + 1
+		standing.PityWithin = p.pityWithin(turn, prize)
 	}
 	if !standing.Locked {
 		return standing
 	}
+	for _, wait := range p.waits(&now, prize) {
+		d.player.Draws, d.player.today = now.Draws+wait, now.today+wait
+		// A lock counts down even if a condition waits behind it.
+		if d.reaches(prize) || behindLock && len(d.out.Path) > 0 && !d.out.Path.has(Locked) {
+			standing.DrawsToGo = wait
+			break
+		}
+	}
+	return standing
+}
 
-	// It can open only where a lock or a tier changes, or pity falls due.
-	waits := []int64{pityWait}
-	for _, lock := range prize.Locks() {
-		waits = append(waits, lock.Draws-lock.done(&now))
+// waits lists, soonest first, after how many more draws a tier changes, or a lock
+// or the pity of one of some prizes does.
+func (p *Plan) waits(player *Player, prizes ...*Prize) []int64 {
+	var waits []int64
+	for _, prize := range prizes {
+		if prize.Pity != nil {
+			waits = append(waits, prize.pityWait(player))
+		}
+		for _, lock := range prize.Locks() {
+			waits = append(waits, lock.Draws-lock.done(player))
+		}
 	}
 	for _, tier := range p.Tiers() {
 		if tier.Attribute == "" {
-			waits = append(waits, tier.From-now.Draws)
+			waits = append(waits, tier.From-player.Draws)
 		}
 	}
 	slices.Sort(waits)
-	opens := func(wait int64) bool {
-		// A lock counts down even if a condition waits behind it.
-		return wait > 0 && (reachedAfter(wait) || behindLock && len(d.out.Path) > 0 && !d.out.Path.has(Locked))
+	return slices.DeleteFunc(waits, func(wait int64) bool { return wait <= 0 })
+}
+
+// openRoute is where the chain sends a player who is on no blacklist.
+func (d *draw) openRoute() route {
+	for _, link := range d.plan.chain {
+		if _, secret := link.linkRule.(blacklist); secret {
+			continue
+		}
+		if next, _ := link.route(d); next.tookOver {
+			return next
+		}
 	}
-	if i := slices.IndexFunc(waits, opens); i >= 0 {
-		standing.DrawsToGo = waits[i]
-	}
-	return standing
+	return route{pool: d.plan.Pools[0]}
 }
 
 // reaches reports whether the rules let this draw give a prize, its cap aside.
 func (d *draw) reaches(prize *Prize) bool {
 	d.out.Path, d.pitying = d.out.Path[:0], true
-	var next route
-	for _, link := range d.plan.chain {
-		if _, secret := link.linkRule.(blacklist); !secret && !next.tookOver {
-			next, _ = link.route(d)
-		}
+	next := d.openRoute()
+	offered, fallback := next.offers(prize), prize == d.plan.fallback
+	switch {
+	case next.tookOver && (offered || fallback):
+		return true
+	case !next.tookOver && !offered && (fallback || prize.consoles):
+		return true
 	}
-	if next.tookOver {
-		offered := next.pool != nil && slices.ContainsFunc(next.pool.Entries, func(e Entry) bool { return e.Prize == prize })
-		if offered || prize == d.plan.fallback {
-			return true
-		}
-		if next.pool == nil || !d.due(prize) {
-			return false
-		}
-	}
-	return d.walk(prize) || d.out.Path.has(Capped)
+	return (offered || d.due(prize, next)) && (d.walk(prize) || d.out.Path.has(Capped))
 }
 
 func (p Path) has(reason Reason) bool {

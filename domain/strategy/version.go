@@ -9,6 +9,17 @@ import (
 	"time"
 )
 
+// edition says how rules are read. A version keeps the one that it was assembled
+// under, so that its draws replay for ever; a change to what rules give, or a
+// stricter check, goes in a new edition.
+type edition int
+
+const (
+	// guardedEdition keeps pity within the player's pool, and has a tier from 0 take everybody.
+	guardedEdition edition = 1
+	newestEdition          = guardedEdition
+)
+
 // Version is one assembly of a strategy. Nothing in it ever changes.
 type Version struct {
 	Number    int64
@@ -20,6 +31,7 @@ type Version struct {
 // Rules is all that decides a version's draws, apart from its secret.
 type Rules struct {
 	Strategy Strategy       `json:"strategy"`
+	Edition  edition        `json:"edition,omitempty"`
 	Paces    map[int64]Pace `json:"paces,omitempty"`
 	// Salt keeps the published hash from confirming a guess at the blacklist.
 	Salt string `json:"salt"`
@@ -34,7 +46,7 @@ func NewVersion(plan, previous *Plan, won map[int64]int64, now time.Time) (Versi
 	}
 	_, _ = rand.Read(version.Secret) // documented never to fail
 	var err error
-	version.Rules, err = json.Marshal(Rules{Strategy: plan.Strategy, Paces: plan.pacesAfter(previous, won, now), Salt: rand.Text()})
+	version.Rules, err = json.Marshal(Rules{Strategy: plan.Strategy, Edition: plan.edition, Paces: plan.pacesAfter(previous, won, now), Salt: rand.Text()})
 	return version, err
 }
 
@@ -44,7 +56,10 @@ func (v Version) Plan() (*Plan, error) {
 	if err := json.Unmarshal(v.Rules, &rules); err != nil {
 		return nil, fmt.Errorf("read the rules of version %d: %w", v.Number, err)
 	}
-	plan, err := Compile(rules.Strategy)
+	if rules.Edition > newestEdition {
+		return nil, fmt.Errorf("the rules of version %d are of edition %d, from a newer release; this one knows up to %d", v.Number, rules.Edition, newestEdition)
+	}
+	plan, err := compile(rules.Strategy, rules.Edition)
 	if err != nil {
 		return nil, err
 	}

@@ -103,8 +103,8 @@ func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
 		return
 	}
 	if node.Tag == nullTag {
-		// `stock:` or `budget:` with its number forgotten must not mean unlimited.
-		if isMissing(node) && (into.Kind() == reflect.Pointer || into.Type() == reflect.TypeFor[strategy.Decimal]()) {
+		// `stock:`, `budget:` or `ends_at:` with its value forgotten must not mean unlimited.
+		if isMissing(node) && (into.Kind() == reflect.Pointer || into.Type() == reflect.TypeFor[strategy.Decimal]() || path == "starts_at" || path == "ends_at") {
 			d.problem(path, "the value is missing; give one or remove the field")
 		}
 		return

@@ -43,7 +43,7 @@ type WheelAward struct {
 	Locked        bool   `json:"locked"`
 	DrawsToUnlock int64  `json:"draws_to_unlock" doc:"Draws to complete before the lock opens. 0 when only a condition holds it."`
 	Capped        bool   `json:"capped,omitempty" doc:"The player has won it as often as allowed."`
-	PityWithin    int64  `json:"pity_within,omitempty" doc:"Pity gives it by this draw, counting the next as 1."`
+	PityWithin    int64  `json:"pity_within,omitempty" doc:"Pity gives it by this draw, counting the next as 1, while stock and budget last. Absent if no such draw can be named."`
 	Hidden        bool   `json:"hidden,omitempty" doc:"The disclosure does not list it, so a wheel should not show it. A player token is not given such an award."`
 }
 

@@ -31,7 +31,7 @@ export class Panels {
     const standing = (award) => {
       if (award.capped) return [icon('check'), t('Already won')];
       if (award.locked) return [icon('lock'), award.draws_to_unlock > 0 ? t('Draws to unlock: {count}', { count: award.draws_to_unlock }) : t('Locked')];
-      if (award.pity_within === 1) return t('Due on the next draw');
+      if (award.pity_within === 1) return t('Due on the next draw, if any is left');
       return award.pity_within > 1 && t('Due within {count} draws', { count: award.pity_within });
     };
     fill(this.#awards, h('ul', wheel.awards.map((award) =>

@@ -30,7 +30,7 @@ export default {
   'Already won': '已获得',
   'Draws to unlock: {count}': '再抽 {count} 次解锁',
   'Locked': '未解锁',
-  'Due on the next draw': '下一抽触发保底',
+  'Due on the next draw, if any is left': '下一抽触发保底（须有库存）',
   'Due within {count} draws': '{count} 抽内保底',
   'Nothing yet. Good luck!': '还没有奖品，祝你好运！',
   'Show earlier prizes': '查看更早的奖品',
