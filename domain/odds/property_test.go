@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,9 @@ func anyStrategy(t *rapid.T) strategy.Strategy {
 		{Rule: strategy.RuleExpr, Value: "player.wins == 1", Awards: []int64{2, 1}},
 	}
 	s.Chain = rapid.Permutation(links).Draw(t, "chain")[:rapid.IntRange(0, 3).Draw(t, "links")]
+	if i := slices.IndexFunc(s.Chain, func(link strategy.Link) bool { return strings.HasPrefix(link.Value, "0:") }); i >= 0 {
+		s.Chain, s.Chain[i].Value = s.Chain[:i+1], "0:1 3:"+strings.Join(strings.Split("2,3,4,5", ",")[:count-1], ",")
+	}
 	s.Trees = []strategy.Tree{{ID: "t", Root: strategy.RuleLock, Nodes: []strategy.Node{
 		{Key: strategy.RuleLock, Value: fmt.Sprint(small.Draw(t, "lock"), rapid.SampledFrom([]string{"", ":day"}).Draw(t, "period")), Allow: strategy.RuleExpr, TakeOver: strategy.RuleLuckAward},
 		{Key: strategy.RuleExpr, Value: "attributes.level != 2", Allow: strategy.RuleStock},
@@ -144,8 +148,8 @@ func TestPityComesByTheDrawThatTheWheelNames(t *testing.T) {
 		foreseeable := !slices.ContainsFunc(s.Chain, func(link strategy.Link) bool { return len(link.Awards) > 0 })
 		promised := map[*strategy.Prize]int64{}
 		for range 30 {
-			for _, prize := range plan.Prizes {
-				if within := plan.Standing(turn, prize).PityWithin; within == 1 || within > 1 && foreseeable {
+			for i, standing := range plan.Standings(turn) {
+				if prize, within := plan.Prizes[i], standing.PityWithin; within == 1 || within > 1 && foreseeable {
 					promised[prize] = min(cmp.Or(promised[prize], math.MaxInt64), turn.Player.Draws+within)
 				}
 			}

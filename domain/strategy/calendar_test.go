@@ -96,23 +96,21 @@ func released(plan *strategy.Plan, at time.Time) int64 {
 	return *plan.Prize(1).Stock - plan.Withheld(plan.Prize(1), at)
 }
 
-func TestMendingAWrongDateReleasesNoBacklog(t *testing.T) {
+func TestMendingASlipReleasesNoBacklog(t *testing.T) {
 	for _, release := range []string{"even", "random"} {
-		right := pacedDay(release, 24)
-		for _, test := range []struct {
-			wrong, mendedAt string
-			released        int64
-		}{
-			{strings.Replace(right, "starts_at: 2027", "starts_at: 2026", 1), "2027-01-31T12:00:00Z", 0},
-			{strings.Replace(right, "starts_at: 2027", "starts_at: 2026", 1), "2027-02-01T05:30:00Z", 5},
-			{strings.Replace(right, "ends_at: 2027-02-02T00", "ends_at: 2027-02-01T01", 1), "2027-02-01T05:30:00Z", 5},
+		right := pacedDay(release, 240)
+		for slip, wrong := range map[string]string{
+			"the year":  strings.Replace(right, "starts_at: 2027", "starts_at: 2026", 1),
+			"the end":   strings.Replace(right, "ends_at: 2027-02-02T00", "ends_at: 2027-02-01T01", 1),
+			"the stock": pacedDay(release, 24000),
+			"no award":  "awards: [{id: 2, title: B, weight: 1}]",
 		} {
-			require.NotEqual(t, right, test.wrong)
-			r := newRig(t, test.wrong)
-			r.at(test.mendedAt)
-			mended := r.assemble(newRig(t, right).plan, r.plan)
-			assert.Equal(t, test.released, released(mended, r.now.Add(-time.Millisecond)), test)
-			assert.EqualValues(t, 24, released(mended, mended.EndsAt.Add(-time.Millisecond)), test)
+			r := newRig(t, right)
+			r.taken[1] = 7
+			mended := r.assemble(r.plan, r.assemble(newRig(t, wrong).plan, newRig(t, wrong).plan)).WithSecret([]byte("next"))
+			assert.EqualValues(t, 7, released(mended, r.now), "%s: %s", release, slip)
+			assert.InDelta(t, 7+233/2, released(mended, r.now.Add(6*time.Hour)), 1, "%s: %s", release, slip)
+			assert.EqualValues(t, 240, released(mended, mended.EndsAt.Add(-time.Millisecond)), "%s: %s", release, slip)
 		}
 	}
 }

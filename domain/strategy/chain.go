@@ -49,7 +49,7 @@ func (r route) offers(prize *Prize) bool {
 	if !r.tookOver {
 		return prize.rate.IsPositive()
 	}
-	return r.pool != nil && slices.ContainsFunc(r.pool.Entries, func(e Entry) bool { return e.Prize == prize })
+	return r.pool != nil && r.pool.has(prize)
 }
 
 func (d *draw) runChain() route {
@@ -66,6 +66,19 @@ func (d *draw) runChain() route {
 	return route{pool: d.plan.Pools[0]}
 }
 
+// lookDownChain is runChain for a question: it notes nothing, and can pass over the tiers on draws.
+func (d *draw) lookDownChain(tiersOnDraws bool) route {
+	for _, link := range d.plan.chain {
+		if _, secret := link.linkRule.(blacklist); secret && d.unlisted {
+			continue
+		}
+		if next, _ := link.route(d); next.tookOver && (tiersOnDraws || !next.byDraws) {
+			return next
+		}
+	}
+	return route{pool: d.plan.Pools[0]}
+}
+
 func (c *compiler) compileChain() {
 	links := c.plan.Strategy.Chain
 	if !c.checkCount("chain", len(links), MaxLinks) {
@@ -73,6 +86,9 @@ func (c *compiler) compileChain() {
 	}
 	for i, config := range links {
 		at := fmt.Sprintf("chain[%d]", i)
+		if c.plan.closedChain {
+			c.problem(at+".rule", "it can never run, since a tier from 0 before it takes every player; put it before that tier")
+		}
 		build, known := linkRules[config.Rule]
 		if !known {
 			c.problem(at+".rule", "%s is not a chain rule; expected %s", quote(config.Rule), namesOf(linkRules))

@@ -174,11 +174,6 @@ func (c *compiler) chainPool(name string, prizes []*Prize) (*Pool, error) {
 }
 
 func (c *compiler) keep(pool *Pool) *Pool {
-	for _, entry := range pool.Entries {
-		if entry.Prize != nil {
-			entry.Prize.pooled = true
-		}
-	}
 	c.plan.Pools = append(c.plan.Pools, pool)
 	return pool
 }

@@ -41,6 +41,10 @@ func Diff(from, to *Plan) []Change {
 			before[key], after[key] = old.RatString(), share.RatString()
 		}
 	}
+	if from != nil && from.edition != to.edition {
+		key := setting{"rules", "edition"}
+		before[key], after[key] = fmt.Sprint(from.edition), fmt.Sprint(to.edition, ", which reads pity and tiers as the changelog says")
+	}
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	changes := []Change{}

@@ -47,6 +47,7 @@ type draw struct {
 	candidate *Prize // the prize whose tree is being walked
 	barred    bool   // a condition on the way could not be decided
 	pitying   bool   // only the candidate will do
+	unlisted  bool   // the player is taken to be on no blacklist
 }
 
 // Play decides one draw and counts it against the player. It reuses the memory

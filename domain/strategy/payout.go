@@ -13,12 +13,12 @@ func (p *Plan) listPayouts() map[*Prize][]Value {
 			payouts[prize] = append(payouts[prize], value)
 		}
 	}
-	for i, pool := range p.Pools {
+	for _, pool := range p.usedPools() {
 		for _, entry := range pool.Entries {
 			if entry.Prize == nil || entry.Weight == 0 {
 				continue
 			}
-			if add(entry.Prize, entry.Prize.Pays); i == 0 { // the chain's pools skip the tree
+			if add(entry.Prize, entry.Prize.Pays); pool == p.Pools[0] { // the chain's pools skip the tree
 				for _, consolation := range entry.Prize.consolations() {
 					add(consolation.award, consolation.value)
 				}

@@ -15,8 +15,8 @@ func (c *compiler) checkPity() {
 		}
 		budgeted := c.plan.Budget != nil && prize.Pays.IsRange()
 		switch {
-		case !prize.pooled:
-			refuse("its odds are 0 and no link picks it; give it odds above 0, however small")
+		case !slices.ContainsFunc(c.plan.usedPools(), func(pool *Pool) bool { return pool.has(prize) }):
+			refuse("no pick can land on it; give it odds above 0, however small, and a place in a tier if one starts from 0")
 		case budgeted && prize.root == nil && prize.Pays.High > *c.plan.Budget:
 			refuse("the whole budget does not cover its highest amount")
 		case always != nil:
@@ -33,7 +33,7 @@ func (d *draw) due(prize *Prize, via route) bool {
 	if prize.Pity == nil || via.pool == nil || prize.pityWait(&d.player) > 0 {
 		return false
 	}
-	return d.plan.edition < guardedEdition || via.offers(prize) || via.byDraws && prize.rate.IsPositive()
+	return d.plan.edition < guardedEdition || via.offers(prize) || via.byDraws && d.lookDownChain(false).offers(prize)
 }
 
 // pityWait is how many draws come before the one on which a prize is due.
@@ -63,12 +63,15 @@ func (p *Plan) pityWithin(turn Turn, prize *Prize) int64 {
 	if rank > 0 {
 		horizon = *p.pity[rank-1].Pity // past it, a lucky win could move that pity onto any draw
 	}
+	if slices.ContainsFunc(among, (*Prize).lockedDaily) {
+		horizon = min(horizon, max(p.FreeDraws(turn.Player, turn.At), 1)) // tomorrow it locks again
+	}
 	d := p.begin(turn, Plenty{}, new(Outcome))
-	d.player = d.player.Clone()
-	waits := p.waits(&d.player, among...)
+	d.player, d.unlisted = d.player.Clone(), true
+	waits := waitsOf(&d.player, p.tierWaits(&d.player), among...)
 	for played := int64(0); played < horizon; played = d.player.Draws - turn.Player.Draws {
 		d.out.Path = d.out.Path[:0]
-		given := d.takePity(among, d.openRoute())
+		given := d.takePity(among, d.lookDownChain(true))
 		switch next, _ := slices.BinarySearch(waits, played+1); {
 		case given && d.out.Prize == prize:
 			return played + 1

@@ -51,6 +51,7 @@ func TestPityPassesATierOnDrawsButNoCondition(t *testing.T) {
 	const (
 		members  = `{rule: rule_expr, value: "attributes.level >= 3", awards: [2]}`
 		suspects = `{rule: rule_expr, value: "attributes.level < 3", awards: [1]}`
+		regulars = `{rule: rule_weight, value: "1:1"}`
 		spenders = `{rule: rule_weight, attribute: level, value: "0:1 3:1,2"}`
 	)
 	for _, test := range []struct {
@@ -66,11 +67,13 @@ func TestPityPassesATierOnDrawsButNoCondition(t *testing.T) {
 		{spenders, "1", `{"level":1}`, false},
 		{spenders, "1", ``, false},
 		{spenders, "1", `{"level":3}`, true},
-		{`{rule: rule_weight, value: "1:1"}`, "1", ``, true},
-		{members + `, {rule: rule_weight, value: "1:1"}`, "0", ``, false},
+		{regulars, "1", ``, true},
+		{members + ", " + regulars, "0", ``, false},
+		{regulars + ", " + spenders, "1", ``, false},
+		{regulars + ", " + spenders, "1", `{"level":3}`, true},
 	} {
 		r := newRig(t, rare(test.link, test.weight))
-		standing := r.plan.Standing(r.turn("ada", test.attributes), r.plan.Prize(2))
+		standing := r.plan.Standings(r.turn("ada", test.attributes))[1]
 		won := []int64{r.wonWith("ada", test.attributes), r.wonWith("ada", test.attributes), r.wonWith("ada", test.attributes)}
 		if test.pitied {
 			assert.Equal(t, []int64{1, 1, 2}, won, test)
@@ -84,23 +87,19 @@ func TestPityPassesATierOnDrawsButNoCondition(t *testing.T) {
 
 func TestAVersionKeepsTheEditionThatItWasAssembledUnder(t *testing.T) {
 	r := newRig(t, rare(`{rule: rule_weight, attribute: level, value: "0:1 3:1,2"}`, "1"))
-	first := func(edition int) (strategy.Standing, error) {
+	under := func(edition int) (*strategy.Plan, error) {
 		rules, err := json.Marshal(map[string]any{"strategy": r.plan.Strategy, "edition": edition})
 		require.NoError(t, err)
-		plan, err := strategy.Version{Rules: rules}.Plan()
-		if err != nil {
-			return strategy.Standing{}, err
-		}
-		return plan.Standing(r.turn("ada", ""), plan.Prize(2)), nil
+		return strategy.Version{Rules: rules}.Plan()
 	}
-	for edition, expected := range []strategy.Standing{{PityWithin: 3}, {Locked: true}} {
-		standing, err := first(edition)
-		require.NoError(t, err)
-		assert.Equal(t, expected, standing)
-	}
-	_, err := first(99)
+	first, err := under(0)
+	require.NoError(t, err)
+	next := r.assemble(r.plan, first)
+	assert.Equal(t, strategy.Standing{PityWithin: 3}, first.Standings(r.turn("ada", ""))[1])
+	assert.Equal(t, strategy.Standing{Locked: true}, next.Standings(r.turn("ada", ""))[1])
+	assert.Contains(t, fmt.Sprint(strategy.Diff(first, next)), "edition: 0 -> 1")
+	_, err = under(99)
 	assert.ErrorContains(t, err, "from a newer release")
-	assert.True(t, r.assemble(r.plan, nil).Standing(r.turn("ada", ""), r.plan.Prize(2)).Locked, "a new version has the newest")
 }
 
 func TestTheWheelCountsDownToPityThroughLocksAndOtherPities(t *testing.T) {
@@ -119,7 +118,7 @@ awards:
 		r := newRig(t, file)
 		var promised, won []int64
 		for range 60 {
-			promised = append(promised, r.plan.Standing(r.turn("ada", ""), r.plan.Prize(2)).PityWithin)
+			promised = append(promised, r.plan.Standings(r.turn("ada", ""))[1].PityWithin)
 			won = append(won, r.wonWith("ada", ""))
 		}
 		for n := range 50 {
@@ -128,13 +127,26 @@ awards:
 	}
 }
 
+func TestTheWheelNamesNoDrawOfTomorrowBehindADailyLock(t *testing.T) {
+	r := newRig(t, `
+limits: {day: 3}
+awards: [{id: 1, title: Usual, weight: 1000000000}, {id: 2, title: Rare, weight: 1, pity: 4, tree: t}]
+trees: [{id: t, root: rule_lock, nodes: [{key: rule_lock, value: "2:day"}]}]`)
+	assert.Zero(t, r.plan.Standings(r.turn("ada", ""))[1].PityWithin)
+	r.run("ada", 3)
+	r.at("2027-02-02T12:00:00Z")
+	assert.EqualValues(t, 3, r.plan.Standings(r.turn("ada", ""))[1].PityWithin)
+	assert.Equal(t, []int64{1, 1, 2}, r.run("ada", 3))
+}
+
 func TestAPityThatNoDrawCouldKeepIsRefused(t *testing.T) {
 	const usual = "awards:\n  - {id: 1, title: A, weight: 1"
 	for file, why := range map[string]string{
-		"fallback_award: 2\n" + usual + "}\n  - {id: 2, title: B, weight: 0, pity: 5}":                               "its odds are 0",
-		"chain: [{rule: rule_blacklist, value: '2:eve'}]\n" + usual + "}\n  - {id: 2, title: B, weight: 0, pity: 5}": "its odds are 0",
-		"budget: 50\n" + usual + "}\n  - {id: 2, title: B, weight: 1, pity: 5, value: '1,100'}":                      "the whole budget",
-		usual + ", pity: 1}\n  - {id: 2, title: B, weight: 1, pity: 1}":                                              "award 1 is due on every draw",
+		"fallback_award: 2\n" + usual + "}\n  - {id: 2, title: B, weight: 0, pity: 5}":                                        "no pick can land on it",
+		"chain: [{rule: rule_blacklist, value: '2:eve'}]\n" + usual + "}\n  - {id: 2, title: B, weight: 0, pity: 5}":          "no pick can land on it",
+		"chain: [{rule: rule_weight, attribute: a, value: '0:1'}]\n" + usual + "}\n  - {id: 2, title: B, weight: 1, pity: 5}": "no pick can land on it",
+		"budget: 50\n" + usual + "}\n  - {id: 2, title: B, weight: 1, pity: 5, value: '1,100'}":                               "the whole budget",
+		usual + ", pity: 1}\n  - {id: 2, title: B, weight: 1, pity: 1}":                                                       "award 1 is due on every draw",
 	} {
 		_, err := strategyfile.Read(strings.NewReader(file), 1)
 		assert.ErrorContains(t, err, "awards[1].pity: award 2 has pity but cannot be reached: "+why)

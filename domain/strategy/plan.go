@@ -24,7 +24,9 @@ type Plan struct {
 	pity     []*Prize // the rarest first
 	fallback *Prize
 	dice     *Dice
-	payouts  func() map[*Prize][]Value // worked out once
+	// closedChain says that a tier on an attribute takes every draw, and none is left for the default pool.
+	closedChain bool
+	payouts     func() map[*Prize][]Value // worked out once
 }
 
 // Prize is an award ready to be drawn.
@@ -37,7 +39,6 @@ type Prize struct {
 
 	rate     decimal.Decimal
 	root     *node
-	pooled   bool // a pick in some pool can land on it
 	consoles bool // some tree gives it as a consolation
 }
 
@@ -49,6 +50,14 @@ func (p *Prize) Finite() bool { return p.Stock != nil || p.Codes }
 
 // Prize finds an award by its id, or gives nil.
 func (p *Plan) Prize(id int64) *Prize { return p.byID[id] }
+
+// usedPools are those in which some player can roll.
+func (p *Plan) usedPools() []*Pool {
+	if p.closedChain {
+		return p.Pools[1:]
+	}
+	return p.Pools
+}
 
 // WithSecret gives the same rules under other dice.
 func (p *Plan) WithSecret(secret []byte) *Plan {

@@ -28,6 +28,10 @@ func (p *Pool) Total() uint64 { return p.ends[len(p.ends)-1] }
 // At is the prize that a roll lands on.
 func (p *Pool) At(roll uint64) *Prize { return p.Entries[p.index(roll)].Prize }
 
+func (p *Pool) has(prize *Prize) bool {
+	return slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Prize == prize })
+}
+
 // Span is the first and the last roll that land on the same entry as roll.
 func (p *Pool) Span(roll uint64) (first, last uint64) {
 	index := p.index(roll)

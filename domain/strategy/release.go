@@ -32,11 +32,17 @@ func (p *Plan) Withheld(prize *Prize, at time.Time) int64 {
 	}
 	pace := prize.Pace
 	units, span, elapsed := *prize.Stock-pace.Base, p.EndsAt.UnixMilli()-pace.From, at.UnixMilli()-pace.From
-	if units <= 0 {
+	switch {
+	case units <= 0 || elapsed >= span:
 		return 0
+	case elapsed < 0:
+		return *prize.Stock - max(pace.Base, pace.Out)
 	}
-	opened := windowsOpened(elapsed, units, span)
-	if prize.Release == ReleaseRandom && 0 <= elapsed && elapsed < span {
+	opened, remainder := scale(elapsed+1, units, span)
+	if remainder > 0 {
+		opened++
+	}
+	if prize.Release == ReleaseRandom {
 		opens, _ := scale(opened-1, span, units)
 		closes, _ := scale(opened, span, units)
 		opens = max(opens, pace.Since-pace.From)
@@ -46,21 +52,6 @@ func (p *Plan) Withheld(prize *Prize, at time.Time) int64 {
 		}
 	}
 	return *prize.Stock - max(pace.Base+opened, pace.Out)
-}
-
-// windowsOpened is how many of the equal windows of a span have begun.
-func windowsOpened(elapsed, windows, span int64) int64 {
-	switch {
-	case elapsed >= span:
-		return windows
-	case elapsed < 0:
-		return 0
-	}
-	opened, remainder := scale(elapsed+1, windows, span)
-	if remainder > 0 {
-		opened++
-	}
-	return opened
 }
 
 // scale gives a*b/c without overflow, for a <= c.
@@ -86,23 +77,18 @@ func (p *Plan) pacesAfter(previous *Plan, won map[int64]int64, now time.Time) ma
 }
 
 func (p *Plan) paceAfter(previous *Plan, prize *Prize, won int64, now time.Time) Pace {
-	starts, ends := p.StartsAt.UnixMilli(), p.EndsAt.UnixMilli()
-	from := max(now.UnixMilli(), starts)
-	old := previous.Prize(prize.ID)
-	if old == nil || old.Release == "" {
-		return Pace{From: from, Base: won}
+	pace := Pace{From: max(now.UnixMilli(), p.StartsAt.UnixMilli()), Base: won}
+	// Under other dates or a higher stock, what was released and not won may have been a slip, and is spread again.
+	old, sameDates := previous.Prize(prize.ID), previous.StartsAt.Equal(p.StartsAt) && previous.EndsAt.Equal(p.EndsAt)
+	if old != nil && old.Release != "" && sameDates && *old.Stock <= *prize.Stock {
+		released := *old.Stock - previous.Withheld(old, now)
+		if *old.Stock == *prize.Stock {
+			return Pace{From: old.Pace.From, Base: old.Pace.Base, Out: released, Since: now.UnixMilli() + 1}
+		}
+		pace.Base = max(released, won)
 	}
-	released := *old.Stock - previous.Withheld(old, now)
-	if *old.Stock == *prize.Stock && previous.StartsAt.Equal(p.StartsAt) && previous.EndsAt.Equal(p.EndsAt) {
-		return Pace{From: old.Pace.From, Base: old.Pace.Base, Out: released, Since: now.UnixMilli() + 1}
-	}
-	// No more carry over than the new settings would have released, or mending a wrong date would offer nearly all.
-	if opened := windowsOpened(now.UnixMilli()-starts, *prize.Stock, ends-starts); released > opened {
-		released = max(opened-1, 0)
-	}
-	pace := Pace{From: from, Base: max(released, won)}
 	if units := *prize.Stock - pace.Base; prize.Release == ReleaseEven && pace.Base > 0 && units > 0 {
-		pace.From += max(ends-from, 0) / (units + 1) // or each edit would release one at once
+		pace.From += max(p.EndsAt.UnixMilli()-pace.From, 0) / (units + 1) // or each edit would release one at once
 	}
 	return pace
 }

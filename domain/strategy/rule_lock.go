@@ -48,3 +48,7 @@ func (p *Prize) Locks() []Lock {
 	}
 	return locks
 }
+
+func (p *Prize) lockedDaily() bool {
+	return slices.ContainsFunc(p.Locks(), func(lock Lock) bool { return lock.Daily && lock.Draws > 0 })
+}

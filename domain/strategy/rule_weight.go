@@ -100,6 +100,9 @@ func newWeight(c *compiler, index int, config Link) (linkRule, error) {
 		if err != nil {
 			return nil, fmt.Errorf("in the tier from %d, %w; %s", tier.From, err, tierForm)
 		}
+		if tier.From == 0 && config.Attribute != "" && c.plan.edition >= guardedEdition {
+			c.plan.closedChain = true
+		}
 		rule.tiers = append(rule.tiers, Tier{From: tier.From, Attribute: config.Attribute, Pool: pool})
 	}
 	slices.SortFunc(rule.tiers, func(a, b Tier) int { return cmp.Compare(b.From, a.From) })

@@ -190,6 +190,7 @@ func TestContradictorySettingsAreRefused(t *testing.T) {
 		"budget: 5\nawards: [{id: 1, title: A, weight: 1}]":                                                                "budget",
 		"timezone: Mars/Olympus\nawards: [{id: 1, title: A, weight: 1}]":                                                   "timezone",
 		"limits: {day: -1}\nawards: [{id: 1, title: A, weight: 1}]":                                                        "limits.day",
+		"chain: [{rule: rule_weight, attribute: a, value: '0:1'}, {rule: rule_expr, value: 'true'}]" + threeAwards:         "chain[1].rule",
 		"ends_at:\nawards: [{id: 1, title: A, weight: 1}]":                                                                 "ends_at",
 		`awards: [{id: 1, title: A, weight: 1, max_per_user: 0}]`:                                                          "awards[0].max_per_user",
 		"chain: [{rule: rule_weight, value: '1:2'}]\nawards: [{id: 1, title: A, weight: 1}, {id: 2, title: B, weight: 0}]": "chain[0].value",
@@ -204,7 +205,7 @@ func TestStandingCountsOneLockBehindAnother(t *testing.T) {
 awards: [{id: 1, title: Prize, weight: 1, tree: t}]
 trees: [{id: t, root: a, nodes: [{key: a, rule: rule_lock, value: "2", allow: b}, {key: b, rule: rule_lock, value: "5"}]}]`)
 	for toGo := int64(5); toGo >= 0; toGo-- {
-		assert.Equal(t, strategy.Standing{Locked: toGo > 0, DrawsToGo: toGo}, r.plan.Standing(r.turn("ada", ""), r.plan.Prize(1)))
+		assert.Equal(t, strategy.Standing{Locked: toGo > 0, DrawsToGo: toGo}, r.plan.Standings(r.turn("ada", ""))[0])
 		assert.Equal(t, toGo == 0, r.wonWith("ada", "") == 1)
 	}
 }
@@ -221,11 +222,8 @@ awards:
   - {id: 2, title: Locked, weight: 1, tree: t}
   - {id: 3, title: Usual, weight: 1, pity: 9}
 trees: [{id: t, root: rule_lock, nodes: [{key: rule_lock, value: "50"}]}]`)
-	standings := func(user string, level int) (all []strategy.Standing) {
-		for _, prize := range r.plan.Prizes {
-			all = append(all, r.plan.Standing(r.turn(user, fmt.Sprintf(`{"level":%d}`, level)), prize))
-		}
-		return all
+	standings := func(user string, level int) []strategy.Standing {
+		return r.plan.Standings(r.turn(user, fmt.Sprintf(`{"level":%d}`, level)))
 	}
 	assert.Equal(t, []strategy.Standing{{}, {Locked: true}, {Locked: true}}, standings("ada", 1))
 	assert.Equal(t, []strategy.Standing{{}, {Locked: true, DrawsToGo: 2}, {PityWithin: 9}}, standings("ada", 3))

@@ -10,34 +10,58 @@ type Standing struct {
 	PityWithin int64 // the draw, counting the next as 1, that pity gives it by; 0 if none can be named
 }
 
-// Standing runs the chain and a prize's tree as the player's next draw would. It
-// looks at neither stock nor blacklist, which a player must not be able to read.
-func (p *Plan) Standing(turn Turn, prize *Prize) Standing {
+// Standings runs the chain and each prize's tree as the player's next draw would.
+// It looks at neither stock nor blacklist, which a player must not be able to read.
+func (p *Plan) Standings(turn Turn) []Standing {
 	d := p.begin(turn, Plenty{}, new(Outcome))
-	now := d.player
-	standing := Standing{Locked: !d.reaches(prize), Capped: prize.MaxPerUser != nil && now.Wins(prize.ID) >= *prize.MaxPerUser}
-	behindLock := d.out.Path.has(Locked)
-	if prize.Pity != nil {
-		standing.PityWithin = p.pityWithin(turn, prize)
-	}
-	if !standing.Locked {
-		return standing
-	}
-	for _, wait := range p.waits(&now, prize) {
+	d.unlisted = true
+	now, tierWaits := d.player, p.tierWaits(&d.player)
+	routes := map[int64]route{} // the same for every prize
+	reachedAfter := func(wait int64, prize *Prize) bool {
 		d.player.Draws, d.player.today = now.Draws+wait, now.today+wait
-		// A lock counts down even if a condition waits behind it.
-		if d.reaches(prize) || behindLock && len(d.out.Path) > 0 && !d.out.Path.has(Locked) {
-			standing.DrawsToGo = wait
-			break
+		if _, known := routes[wait]; !known {
+			routes[wait] = d.lookDownChain(true)
+		}
+		return d.reaches(prize, routes[wait])
+	}
+
+	standings := make([]Standing, len(p.Prizes))
+	for i, prize := range p.Prizes {
+		standing := &standings[i]
+		standing.Locked = !reachedAfter(0, prize)
+		standing.Capped = prize.MaxPerUser != nil && now.Wins(prize.ID) >= *prize.MaxPerUser
+		if prize.Pity != nil {
+			standing.PityWithin = p.pityWithin(turn, prize)
+		}
+		if !standing.Locked {
+			continue
+		}
+		behindLock := d.out.Path.has(Locked)
+		for _, wait := range waitsOf(&now, tierWaits, prize) {
+			// A lock counts down even if a condition waits behind it.
+			if reachedAfter(wait, prize) || behindLock && len(d.out.Path) > 0 && !d.out.Path.has(Locked) {
+				standing.DrawsToGo = wait
+				break
+			}
 		}
 	}
-	return standing
+	return standings
 }
 
-// waits lists, soonest first, after how many more draws a tier changes, or a lock
-// or the pity of one of some prizes does.
-func (p *Plan) waits(player *Player, prizes ...*Prize) []int64 {
-	var waits []int64
+// tierWaits lists after how many more draws each tier on draws begins.
+func (p *Plan) tierWaits(player *Player) (waits []int64) {
+	for _, tier := range p.Tiers() {
+		if tier.Attribute == "" {
+			waits = append(waits, tier.From-player.Draws)
+		}
+	}
+	slices.Sort(waits)
+	return waits
+}
+
+// waitsOf adds the locks and pities of some prizes to those, and gives the ones to come, soonest first.
+func waitsOf(player *Player, tierWaits []int64, prizes ...*Prize) []int64 {
+	waits := slices.Clone(tierWaits)
 	for _, prize := range prizes {
 		if prize.Pity != nil {
 			waits = append(waits, prize.pityWait(player))
@@ -46,32 +70,13 @@ func (p *Plan) waits(player *Player, prizes ...*Prize) []int64 {
 			waits = append(waits, lock.Draws-lock.done(player))
 		}
 	}
-	for _, tier := range p.Tiers() {
-		if tier.Attribute == "" {
-			waits = append(waits, tier.From-player.Draws)
-		}
-	}
 	slices.Sort(waits)
 	return slices.DeleteFunc(waits, func(wait int64) bool { return wait <= 0 })
 }
 
-// openRoute is where the chain sends a player who is on no blacklist.
-func (d *draw) openRoute() route {
-	for _, link := range d.plan.chain {
-		if _, secret := link.linkRule.(blacklist); secret {
-			continue
-		}
-		if next, _ := link.route(d); next.tookOver {
-			return next
-		}
-	}
-	return route{pool: d.plan.Pools[0]}
-}
-
 // reaches reports whether the rules let this draw give a prize, its cap aside.
-func (d *draw) reaches(prize *Prize) bool {
+func (d *draw) reaches(prize *Prize, next route) bool {
 	d.out.Path, d.pitying = d.out.Path[:0], true
-	next := d.openRoute()
 	offered, fallback := next.offers(prize), prize == d.plan.fallback
 	switch {
 	case next.tookOver && (offered || fallback):

@@ -95,13 +95,13 @@ func wheelOf(seat raffle.Seat, forToken bool) Wheel {
 	if seat.Refusal != nil {
 		wheel.Refusal = seat.Refusal.Code
 	}
-	payouts := plan.Payouts()
-	for _, prize := range plan.Prizes {
+	payouts, standings := plan.Payouts(), plan.Standings(seat.Turn)
+	for i, prize := range plan.Prizes {
 		hidden := payouts[prize] == nil
 		if hidden && forToken {
 			continue
 		}
-		standing := plan.Standing(seat.Turn, prize)
+		standing := standings[i]
 		wheel.Awards = append(wheel.Awards, WheelAward{
 			AwardID: prize.ID, Title: prize.Title, Subtitle: prize.Subtitle, Position: prize.Position,
 			Locked: standing.Locked, DrawsToUnlock: standing.DrawsToGo, Capped: standing.Capped, PityWithin: standing.PityWithin, Hidden: hidden,
