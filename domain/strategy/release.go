@@ -78,7 +78,7 @@ func (p *Plan) pacesAfter(previous *Plan, won map[int64]int64, now time.Time) ma
 
 func (p *Plan) paceAfter(previous *Plan, prize *Prize, won int64, now time.Time) Pace {
 	pace := Pace{From: max(now.UnixMilli(), p.StartsAt.UnixMilli()), Base: won}
-	// Under other dates or a higher stock, what was released and not won may have been a slip, and is spread again.
+	// A new date or a cut may be mending a slip, so then what was released and not won is spread again.
 	old, sameDates := previous.Prize(prize.ID), previous.StartsAt.Equal(p.StartsAt) && previous.EndsAt.Equal(p.EndsAt)
 	if old != nil && old.Release != "" && sameDates && *old.Stock <= *prize.Stock {
 		released := *old.Stock - previous.Withheld(old, now)
