@@ -29,7 +29,7 @@ func (s *Server) wireConsole() error {
 		return nil
 	}
 	browsers := httpapi.Browsers{Now: s.config.Now}
-	for _, origin := range strings.Fields(strings.Join(s.config.AllowOrigin, " ")) {
+	for origin := range strings.FieldsSeq(strings.Join(s.config.AllowOrigin, " ")) {
 		spelt, err := spellOrigin(origin)
 		if err != nil {
 			return err

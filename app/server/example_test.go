@@ -19,7 +19,7 @@ func Example() {
 	defer os.RemoveAll(dir)
 
 	// For MySQL and Redis: server.Stores{MySQL: dsn, Redis: url}.
-	tombola, err := server.Start(ctx, server.Config{Stores: server.Stores{DataDir: dir}})
+	tombola, err := server.Start(ctx, server.Config{DataDir: dir})
 	check(err)
 	defer tombola.Stop()
 
@@ -35,7 +35,7 @@ awards:
 	check(err)
 
 	for _, user := range []string{"ada", "bob", "ada"} {
-		draws, err := tombola.Engine.Draw(raffle.Request{PlayerKey: raffle.PlayerKey{Strategy: 7, User: user}, RequestID: "order-1", Count: 1})
+		draws, err := tombola.Engine.Draw(raffle.Request{Strategy: 7, User: user, RequestID: "order-1", Count: 1})
 		check(err)
 		fmt.Println(user, draws[0].Number, draws[0].Title)
 	}

@@ -85,7 +85,7 @@ func (s *Site) Start(adjust ...func(*server.Config)) *Instance {
 func (s *Site) Config() server.Config {
 	return server.Config{
 		Listen: "127.0.0.1:0", Stores: s.Stores, Now: s.Now,
-		Keys: server.Keys{AdminKey: []string{throwaway.AdminKey}, DrawKey: []string{throwaway.DrawKey}},
+		AdminKey: []string{throwaway.AdminKey}, DrawKey: []string{throwaway.DrawKey},
 	}
 }
 

@@ -26,7 +26,7 @@ func TestImportFailsUnlessEveryStrategyIsReady(t *testing.T) {
 	db, err := sql.Open("mysql", dsn)
 	require.NoError(t, err)
 	defer db.Close()
-	command := importBigMarket{Options: bigmarket.Options{From: dsn, Out: t.TempDir(), Timezone: "UTC"}}
+	command := importBigMarket{From: dsn, Out: t.TempDir(), Timezone: "UTC"}
 	after := func(statement string) ([]byte, error) {
 		_, err := db.Exec(statement)
 		require.NoError(t, err)

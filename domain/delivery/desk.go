@@ -70,7 +70,7 @@ func (d *Desk) termsOf(ctx context.Context, r *raffle.Record) (Terms, error) {
 // ClaimBy gives a win's deadline, or zero. It never changes.
 func (d *Desk) ClaimBy(ctx context.Context, record *raffle.Record) (time.Time, error) {
 	terms, err := d.termsOf(ctx, record)
-	return (&Win{Record: raffle.Record{At: record.At}, Terms: terms}).ClaimBy(), err
+	return (&Win{At: record.At, Terms: terms}).ClaimBy(), err
 }
 
 // winsOf gives the wins among some records, as they were when drawn.
@@ -84,7 +84,7 @@ func (d *Desk) winsOf(ctx context.Context, records []raffle.Record) ([]*Win, err
 		if err != nil {
 			return nil, err
 		}
-		wins = append(wins, &Win{Record: records[i], Terms: terms, Progress: Progress{State: Pending}})
+		wins = append(wins, &Win{Record: records[i], Terms: terms, State: Pending})
 	}
 	return wins, nil
 }

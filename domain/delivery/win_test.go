@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tombola-engine/tombola/domain/inventory"
-	"github.com/tombola-engine/tombola/domain/raffle"
 )
 
 // TestMain fixes the histories; -rapid.seed tries others.
@@ -28,7 +27,7 @@ func TestAWinEndsOnceWhateverHappensToIt(t *testing.T) {
 			ClaimFor: rapid.SampledFrom([]time.Duration{0, 3 * time.Hour}).Draw(t, "claim_within"),
 			SKU:      rapid.SampledFrom([]string{"", "PHONE"}).Draw(t, "sku"), Webhook: rapid.Bool().Draw(t, "webhook"),
 		}
-		w := &Win{Record: raffle.Record{At: now}, Terms: terms, Progress: Progress{State: Pending}}
+		w := &Win{At: now, Terms: terms, State: Pending}
 		state, held, hours, details, deducted := Pending, terms.ClaimFor > 0, 0, "", 0
 		var sent []Event
 		end := func(err error, as State, allowed bool) {

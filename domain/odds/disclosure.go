@@ -196,13 +196,14 @@ func (s Stage) chances(lang Lang) (phrases []string) {
 		if outcome.Chance == 0 {
 			continue
 		}
-		phrase := outcome.Title + " " + strategy.Percent(outcome.Chance)
+		var phrase strings.Builder
+		phrase.WriteString(outcome.Title + " " + strategy.Percent(outcome.Chance))
 		for _, part := range s.Consolations {
 			if outcome.AwardID != nil && part.AwardID == *outcome.AwardID {
-				phrase += lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", strategy.Percent(part.Chance), part.phrase(lang))
+				phrase.WriteString(lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", strategy.Percent(part.Chance), part.phrase(lang)))
 			}
 		}
-		phrases = append(phrases, phrase)
+		phrases = append(phrases, phrase.String())
 	}
 	return phrases
 }

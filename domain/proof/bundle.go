@@ -76,7 +76,7 @@ func entryOf(r *raffle.Record) drawEntry {
 
 func (e *drawEntry) record(id int64) raffle.Record {
 	return raffle.Record{
-		PlayerKey: raffle.PlayerKey{Strategy: id, User: e.User}, At: time.UnixMilli(e.At), Amount: (*strategy.Amount)(e.Millionths),
+		Strategy: id, User: e.User, At: time.UnixMilli(e.At), Amount: (*strategy.Amount)(e.Millionths),
 		ID: e.ID, Number: e.Number, RequestID: e.RequestID, Part: e.Part, Version: e.Version, Attributes: e.Attributes,
 		Pool: e.Pool, Picked: e.Picked, Path: e.Path, Award: e.Award, Slot: e.Slot, Position: e.Position, Title: e.Title, Value: e.Value,
 	}

@@ -188,8 +188,8 @@ func (e *Engine) again(id int64) error {
 // NewRecord writes down the draw that a turn has just played.
 func NewRecord(plan *strategy.Plan, turn strategy.Turn, outcome *strategy.Outcome) Record {
 	record := Record{
-		PlayerKey: PlayerKey{Strategy: plan.Strategy.ID, User: turn.User},
-		Number:    turn.Player.Draws, Version: plan.Version, Path: outcome.Path.String(), At: turn.At,
+		Strategy: plan.Strategy.ID, User: turn.User,
+		Number: turn.Player.Draws, Version: plan.Version, Path: outcome.Path.String(), At: turn.At,
 	}
 	if outcome.Pool != nil {
 		record.Pool = outcome.Pool.Name

@@ -54,10 +54,10 @@ func TestOutcomesMoveWholeWhereverAnEarlierRunWasCutShort(t *testing.T) {
 			records, err := s.DrawsByID(t.Context(), 1, []int64{7, 8})
 			require.NoError(t, err)
 			assert.Equal(t, []raffle.Record{{
-				ID: 7, PlayerKey: raffle.PlayerKey{Strategy: 1, User: "ada"}, Number: 1, RequestID: "r", Version: 2, Award: 3, Slot: 4, Position: 5,
+				ID: 7, Strategy: 1, User: "ada", Number: 1, RequestID: "r", Version: 2, Award: 3, Slot: 4, Position: 5,
 				Title: "杯", Value: "1,100", Pool: "default", Picked: 8, Path: "pick@8=picked", At: time.UnixMilli(9),
 			}, {
-				ID: 8, PlayerKey: raffle.PlayerKey{Strategy: 1, User: "bob"}, Number: 1, RequestID: "r", Version: 3, Path: "pick=no_win", At: time.UnixMilli(9),
+				ID: 8, Strategy: 1, User: "bob", Number: 1, RequestID: "r", Version: 3, Path: "pick=no_win", At: time.UnixMilli(9),
 			}}, records)
 		})
 	}

@@ -31,7 +31,7 @@ func receiverOf(db *gorm.DB, strategy int64) (delivery.Receiver, error) {
 	err := db.Where("strategy_id = ?", strategy).Find(&r).Error
 	return delivery.Receiver{
 		URL: r.URL, Secret: r.Secret, OldSecret: r.OldSecret, OldSecretUntil: moment(r.OldSecretUntil), Holder: r.Holder, HeldUntil: moment(r.HeldUntil),
-		Health: delivery.Health{Failures: r.Failures, Pauses: r.Pauses, PausedUntil: moment(r.PausedUntil), LastError: r.LastError},
+		Failures: r.Failures, Pauses: r.Pauses, PausedUntil: moment(r.PausedUntil), LastError: r.LastError,
 	}, err
 }
 

@@ -171,7 +171,7 @@ func (s *Store) Recount(ctx context.Context, strategy int64) (recounts []stock.R
 			err := rows.Scan(&award, &recorded, &flushed, &unslotted, &highest)
 			i, found := findShelf(shelves, award)
 			if !found { // records of an award that was never assembled: the audit must show them
-				i, recounts = len(recounts), append(recounts, stock.Recount{Shelf: stock.Shelf{Strategy: strategy, Award: award, Stock: new(int64)}})
+				i, recounts = len(recounts), append(recounts, stock.Recount{Strategy: strategy, Award: award, Stock: new(int64)})
 			}
 			recounts[i].Recorded, recounts[i].Flushed, recounts[i].Unslotted, recounts[i].HighestSlot = recorded, flushed, unslotted, max(highest, 0)
 			return err

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tombola-engine/tombola/domain"
 )

@@ -175,7 +175,7 @@ func (a *API) draw(c *gin.Context) ([]Draw, error) {
 		}
 		body.Attributes = who.player.Attributes
 	}
-	request := raffle.Request{PlayerKey: raffle.PlayerKey{Strategy: id, User: body.UserID}, RequestID: body.RequestID, Count: 1, Attributes: body.Attributes}
+	request := raffle.Request{Strategy: id, User: body.UserID, RequestID: body.RequestID, Count: 1, Attributes: body.Attributes}
 	if request.FromToken = who.player != nil; body.Count != nil {
 		request.Count = *body.Count
 	}

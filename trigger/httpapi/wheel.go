@@ -86,7 +86,7 @@ func wheelOf(seat raffle.Seat, forToken bool) Wheel {
 	plan := seat.Plan
 	wheel := Wheel{
 		StrategyID: plan.Strategy.ID, Name: plan.Strategy.Name, State: seat.State, Version: seat.Version, StartsAt: plan.StartsAt, EndsAt: plan.EndsAt,
-		Allowance: Allowance{DrawsMade: seat.Turn.Player.Draws, GrantedDrawsLeft: seat.Granted, NextFreeAt: seat.NextFree(), CanDraw: seat.Refusal == nil},
+		DrawsMade: seat.Turn.Player.Draws, GrantedDrawsLeft: seat.Granted, NextFreeAt: seat.NextFree(), CanDraw: seat.Refusal == nil,
 	}
 	wheel.MayMiss = plan.MayMiss()
 	if seat.Free != strategy.Unlimited {

@@ -45,7 +45,7 @@ func TestACodeFileImportedTwice(t *testing.T) {
 	s := open(t)
 	s.Admin(http.MethodPut, servertest.Path(1, ""), vouchers).OK()
 	const file = "\ufeffA1\r\n\r\n007\r\nA1\r\n B2 \r\n"
-	assert.Equal(t, coupon.CodeImport{Added: 3, Repeated: 1, Repeats: []coupon.Repeat{{Line: 4, FirstLine: 1}}, PoolSize: coupon.PoolSize{Total: 3, Left: 3}},
+	assert.Equal(t, coupon.CodeImport{Added: 3, Repeated: 1, Repeats: []coupon.Repeat{{Line: 4, FirstLine: 1}}, Total: 3, Left: 3},
 		s.importCodes(1, file))
 	again := s.importCodes(1, file)
 	assert.Zero(t, again.Added)

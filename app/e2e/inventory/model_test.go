@@ -218,7 +218,7 @@ func TestBatchesActAsTheirCommandsWouldOneByOne(t *testing.T) {
 func TestAnAwardMovesOnlyItsOwnUnits(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		sku := &inventory.SKU{ID: "A", Balance: balance{Available: 10, Frozen: 5}} // an order holds 5
+		sku := &inventory.SKU{ID: "A", Available: 10, Frozen: 5} // an order holds 5
 		book := inventory.Book{SKUs: map[string]*inventory.SKU{"A": sku}, Holds: map[inventory.Key]balance{}}
 		frozen, deducted, lines := map[string]int64{}, int64(0), 0
 		t.Repeat(map[string]func(*rapid.T){"move": func(t *rapid.T) {

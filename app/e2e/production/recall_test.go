@@ -22,7 +22,7 @@ func trusting(t *testing.T) (sure, other *servertest.Instance) {
 	sure.Apply(1, "limits: {total: 3}\n"+phones(5000))
 	for visit := range 2 {
 		servertest.Together(1100, func(i int) {
-			_, err := sure.Engine.Draw(raffle.Request{PlayerKey: raffle.PlayerKey{Strategy: 1, User: fmt.Sprint(i)}, RequestID: fmt.Sprint(visit), Count: 1})
+			_, err := sure.Engine.Draw(raffle.Request{Strategy: 1, User: fmt.Sprint(i), RequestID: fmt.Sprint(visit), Count: 1})
 			assert.NoError(t, err)
 		})
 	}

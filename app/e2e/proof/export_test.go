@@ -116,7 +116,7 @@ func TestExportThatFailsHalfWayLeavesNoFile(t *testing.T) {
 	s.Exec("UPDATE draw SET outcome_id = -1 WHERE user_id = 'zoe'")
 	for _, isProof := range []bool{false, true} {
 		dir := t.TempDir()
-		command := cli.Export{ID: 1, Proof: isProof, Out: filepath.Join(dir, "out"), Client: cli.Client{URL: s.URL, Key: throwaway.AdminKey}}
+		command := cli.Export{ID: 1, Proof: isProof, Out: filepath.Join(dir, "out"), URL: s.URL, Key: throwaway.AdminKey}
 		require.ErrorContains(t, command.Run(t.Context(), &cli.Terminal{}), "cut off")
 		left, err := os.ReadDir(dir)
 		require.NoError(t, err)
