@@ -86,16 +86,16 @@ func migrate(ctx context.Context, db *sql.DB, dialect dialect) error {
 	return err
 }
 
-var needsColumn = regexp.MustCompile(`^/\* while (\w+)\.(\w+) is there \*/`)
+var needsColumn = regexp.MustCompile(`^/\* (while|unless) (\w+)\.(\w+) is there \*/`)
 
 // runUnlessDone lets a migration that was cut short be run again. MySQL cannot
-// undo an ALTER, so a statement may name a column that is gone once it is done.
+// undo an ALTER, so a statement may name a column that is gone, or there, once it is done.
 func (d dialect) runUnlessDone(ctx context.Context, tx *sql.Tx, statement string) error {
 	if column := needsColumn.FindStringSubmatch(statement); column != nil && !d.embedded {
 		var there bool
 		err := tx.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? AND column_name = ?",
-			column[1], column[2]).Scan(&there)
-		if err != nil || !there {
+			column[2], column[3]).Scan(&there)
+		if err != nil || there != (column[1] == "while") {
 			return err
 		}
 	}
