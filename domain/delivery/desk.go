@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -142,12 +141,9 @@ func (d *Desk) Claim(ctx context.Context, winner raffle.PlayerKey, draw int64, d
 	if err := domain.CheckID("user_id", winner.User); err != nil {
 		return nil, err
 	}
-	var encoded []byte
-	if len(details) > 0 {
-		var err error
-		if encoded, err = json.Marshal(details); err != nil || len(encoded) > MaxDetailBytes || !utf8.Valid(encoded) {
-			return nil, domain.Invalidf("details must be a JSON object in UTF-8 of at most %d bytes", MaxDetailBytes)
-		}
+	encoded, err := domain.EncodeObject("details", details, MaxDetailBytes)
+	if err != nil {
+		return nil, err
 	}
 	win, err := d.Find(ctx, winner.Strategy, draw)
 	if err != nil {
@@ -157,7 +153,7 @@ func (d *Desk) Claim(ctx context.Context, winner raffle.PlayerKey, draw int64, d
 		return nil, notFound(winner.Strategy, draw)
 	}
 	// The clock is read under the win's lock, so a claim and its expiry take turns.
-	return win, d.Store.ChangeWins(ctx, Change{Wins: []*Win{win}, Apply: func(w *Win) error { return w.Claim(string(encoded), d.now()) }})
+	return win, d.Store.ChangeWins(ctx, Change{Wins: []*Win{win}, Apply: func(w *Win) error { return w.Claim(encoded, d.now()) }})
 }
 
 // Deliver marks some wins as handed over: all of them, or none.

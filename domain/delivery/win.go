@@ -97,7 +97,7 @@ func (w *Win) Claim(details string, now time.Time) error {
 		return domain.Errorf(domain.Refused, "no_claim_needed", "win %d was drawn without claim_within, so it takes no claim", w.ID)
 	case state.Returned():
 		return w.errEnded(state)
-	case w.Claimed() && w.Details != details:
+	case w.Claimed() && !domain.SameObject(w.Details, details):
 		return domain.Errorf(domain.Refused, "already_claimed", "win %d was claimed with other details", w.ID)
 	case w.Claimed():
 		return nil

@@ -2,7 +2,6 @@ package raffle
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -11,11 +10,8 @@ import (
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// Limits on a request.
-const (
-	MaxCount          = 100
-	MaxAttributeBytes = 4096
-)
+// MaxCount bounds the draws of one request.
+const MaxCount = 100
 
 // maxAttempts bounds the races that one request may lose.
 const maxAttempts = 64
@@ -29,7 +25,7 @@ type Request struct {
 	PlayerKey
 	RequestID  string
 	Count      int64
-	Attributes map[string]any // as encoding/json decodes them
+	Attributes map[string]any // the rules read them as JSON would give them
 	// FromToken says that the sender did not choose the attributes. They may then
 	// change between a request and its repeat without making it another.
 	FromToken bool
@@ -102,25 +98,19 @@ func (e *Engine) attempt(request Request, attributes string, past Past) ([]Recor
 }
 
 // check gives the attributes in the one form in which they are stored and compared.
-func (r Request) check() (string, error) {
+func (r *Request) check() (attributes string, err error) {
 	if err := cmp.Or(domain.CheckID("user_id", r.User), domain.CheckID("request_id", r.RequestID)); err != nil {
 		return "", err
 	}
 	if r.Count < 1 || r.Count > MaxCount {
 		return "", domain.Invalidf("count is %d; expected 1 to %d", r.Count, MaxCount)
 	}
-	if len(r.Attributes) == 0 {
-		return "", nil
-	}
-	encoded, err := json.Marshal(r.Attributes)
-	if err != nil || len(encoded) > MaxAttributeBytes {
-		return "", domain.Invalidf("attributes must be a JSON object of at most %d bytes", MaxAttributeBytes)
-	}
-	return string(encoded), nil
+	r.Attributes, attributes, err = asStored(r.Attributes)
+	return attributes, err
 }
 
-func (r Request) repeat(answer []Record, attributes string) ([]Record, error) {
-	if int64(len(answer)) != r.Count || answer[0].Attributes != attributes && !r.FromToken {
+func (r *Request) repeat(answer []Record, attributes string) ([]Record, error) {
+	if int64(len(answer)) != r.Count || !r.FromToken && !domain.SameObject(answer[0].Attributes, attributes) {
 		return nil, domain.Errorf(domain.Refused, "request_id_reused", "this request_id was used with another count or other attributes")
 	}
 	return answer, nil

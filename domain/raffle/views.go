@@ -23,6 +23,10 @@ type Seat struct {
 
 // Seat reads a player as their next draw would. An empty user is a new player.
 func (e *Engine) Seat(player PlayerKey, attributes map[string]any) (Seat, error) {
+	attributes, _, err := asStored(attributes)
+	if err != nil {
+		return Seat{}, err
+	}
 	live, err := e.Live(player.Strategy)
 	if err != nil {
 		return Seat{}, err

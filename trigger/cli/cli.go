@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
 	"github.com/tombola-engine/tombola/domain/strategyfile"
 )
@@ -77,9 +78,10 @@ func (t *Terminal) read(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit+1))
 }
 
-func parseAttributes(flag string) (attributes map[string]any, err error) {
-	if flag != "" && json.Unmarshal([]byte(flag), &attributes) != nil {
-		return nil, errors.New(`--attributes must be a JSON object such as {"level":3}`)
+func parseAttributes(flag string) (map[string]any, error) {
+	attributes, err := raffle.ParseAttributes(flag)
+	if err != nil {
+		return nil, fmt.Errorf("--%w", err) // each refusal starts with the flag's name
 	}
 	return attributes, nil
 }

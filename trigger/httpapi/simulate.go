@@ -2,13 +2,13 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/simulation"
 )
 
@@ -27,19 +27,17 @@ type simulateInput struct {
 	Runs       int64   `query:"runs" default:"10" minimum:"1" maximum:"1000"`
 	Arrival    string  `query:"arrival" enum:"turns,random" default:"turns" doc:"How the next player is chosen."`
 	PerVisit   int64   `query:"per_visit" default:"1" minimum:"1" doc:"Draws in a row by one player."`
-	Attributes string  `query:"attributes" maxLength:"4096" doc:"The JSON object that every draw carries."`
+	Attributes string  `query:"attributes" doc:"The JSON object that every draw carries."`
 	RawBody    []byte  `contentType:"application/yaml"`
 }
 
-func (in *simulateInput) scenario() (simulation.Scenario, error) {
-	scenario := simulation.Scenario{Players: in.Players, Draws: in.Draws, Days: in.Days, Seed: in.Seed, Runs: in.Runs, Arrival: in.Arrival, PerVisit: in.PerVisit}
+func (in *simulateInput) scenario() (scenario simulation.Scenario, err error) {
+	scenario = simulation.Scenario{Players: in.Players, Draws: in.Draws, Days: in.Days, Seed: in.Seed, Runs: in.Runs, Arrival: in.Arrival, PerVisit: in.PerVisit}
 	if in.Draws*in.Runs > maxSimulatedDraws {
 		return scenario, domain.Invalidf("draws times runs is %d; the server plays at most %d, and `tombola simulate` any number", in.Draws*in.Runs, maxSimulatedDraws)
 	}
-	if in.Attributes != "" && json.Unmarshal([]byte(in.Attributes), &scenario.Attributes) != nil {
-		return scenario, domain.Invalidf(`attributes must be a JSON object such as {"level":3}, percent-encoded`)
-	}
-	return scenario, nil
+	scenario.Attributes, err = raffle.ParseAttributes(in.Attributes)
+	return scenario, err
 }
 
 func (a *API) serveSimulation() {

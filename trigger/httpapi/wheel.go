@@ -2,11 +2,9 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
-	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
@@ -58,13 +56,13 @@ type GrantRequest struct {
 type SeatQuery struct {
 	StrategyPath
 	UserID     string `query:"user_id" doc:"Default: a new player."`
-	Attributes string `query:"attributes" maxLength:"4096" doc:"The JSON object that the draw would carry."`
+	Attributes string `query:"attributes" doc:"The JSON object that the draw would carry."`
 }
 
 func (a *API) seat(in *SeatQuery) (raffle.Seat, error) {
-	var attributes map[string]any
-	if in.Attributes != "" && json.Unmarshal([]byte(in.Attributes), &attributes) != nil {
-		return raffle.Seat{}, domain.Invalidf(`attributes must be a JSON object such as {"level":3}, percent-encoded`)
+	attributes, err := raffle.ParseAttributes(in.Attributes)
+	if err != nil {
+		return raffle.Seat{}, err
 	}
 	return a.engine.Seat(raffle.PlayerKey{Strategy: in.ID, User: in.UserID}, attributes)
 }
