@@ -47,8 +47,11 @@ type Config struct {
 	// WorkerOnly serves nothing but health and metrics, and those only with Listen.
 	WorkerOnly bool   `kong:"-"`
 	Version    string `kong:"-"`
-	// Now is the clock of the rules: dates, days and releases. Default: time.Now.
+	// Now is the clock of the rules: dates, days and releases. Default: the database's.
 	Now func() time.Time `kong:"-"`
+	// ProcessClock measures the time since the database's clock was read. Tests
+	// set it to skew one instance. Default: time.Now.
+	ProcessClock func() time.Time `kong:"-"`
 }
 
 // Embedded reports whether the records are in a SQLite file.

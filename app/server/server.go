@@ -46,9 +46,6 @@ type Server struct {
 
 // Start opens the stores, migrates the schema, and serves until Stop.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	if config.Now == nil {
-		config.Now = time.Now
-	}
 	s := &Server{config: config, metrics: metrics.New(), failed: make(chan error, 1)}
 	if err := s.start(ctx); err != nil {
 		s.Stop()
@@ -105,7 +102,7 @@ func (s *Server) wireRaffle() {
 	s.metrics.WatchStock(s.sql)
 	sweeper := stock.NewSweeper(keeper)
 	s.jobs = append(s.jobs, worker.Job{Name: "sweep", Every: stock.SweepEvery, Run: func(ctx context.Context) error {
-		return sweeper.Sweep(ctx, time.Now())
+		return sweeper.Sweep(ctx, s.sql.Now())
 	}})
 	if !s.config.WorkerOnly {
 		s.api.ServeRaffle(s.Engine)

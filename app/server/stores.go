@@ -36,16 +36,20 @@ func (s *Server) openSQL(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := sqlstore.Options{Now: s.config.Now, ObserveBatch: s.metrics.Batched}
+	options := sqlstore.Options{Now: s.config.Now, ProcessClock: s.config.ProcessClock, ObserveBatch: s.metrics.Batched}
 	if s.config.Embedded() {
 		s.sql, err = openSQLite(ctx, filepath.Join(s.config.DataDir, "tombola.db"), options)
 	} else {
 		s.sql, err = sqlstore.OpenMySQL(ctx, s.config.MySQL, roots, options)
 	}
-	if err == nil {
-		s.onStop(func() { _ = s.sql.Close() })
+	if err != nil {
+		return err
 	}
-	return err
+	s.onStop(func() { _ = s.sql.Close() })
+	if s.config.Now == nil {
+		s.config.Now = s.sql.Now
+	}
+	return nil
 }
 
 // openSQLite keeps the file to its owner: it holds the secrets of the rolls.

@@ -69,12 +69,15 @@ func (e *Engine) attempt(request Request, attributes string, past Past) ([]Recor
 	if live == nil {
 		return nil, e.again(request.Strategy)
 	}
+	clock := e.Draws.Clock() // before the time is taken, so that a reading in between hides no drift
 	turn := strategy.Turn{User: request.User, Player: &past.Player, At: past.Player.At(e.Now()), Attributes: request.Attributes}
 	if err := e.admit(live, request, turn.Player, turn.At); err != nil {
 		return nil, e.confirmRefusal(live, err)
 	}
 
 	hand := newHand(e.Stock, live, request, past.LastID)
+	hand.Clock = clock
+	grantsSpent := turn.Player.GrantsSpent
 	outcome := outcomes.Get().(*strategy.Outcome)
 	defer outcomes.Put(outcome)
 	for part := range int(request.Count) {
@@ -87,11 +90,13 @@ func (e *Engine) attempt(request Request, attributes string, past Past) ([]Recor
 		hand.add(record)
 	}
 	hand.Records[0].Attributes, hand.Player = attributes, turn.Player.Encode()
+	if turn.Player.GrantsSpent > grantsSpent {
+		hand.GrantsNeeded = turn.Player.GrantsSpent
+	}
 
 	if err := e.Draws.Commit(&hand.Commit); err != nil {
 		return nil, e.afterFailedCommit(hand, err)
 	}
-	e.recent.remember(&hand.Commit)
 	e.Wake(request.Strategy)
 	e.Drew(hand.Records)
 	return hand.Records, nil

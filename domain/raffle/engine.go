@@ -21,7 +21,6 @@ type Engine struct {
 	Ports
 	queues    playerQueues
 	newcomers *newcomers
-	recent    recentPlayers
 	// noOldRepeats says that a repeat, if any, is of the player's last request.
 	noOldRepeats domain.Guess
 
@@ -40,7 +39,8 @@ type Ports struct {
 	Wake func(strategy int64)
 	// Drew is told of each request that made new draws.
 	Drew func(records []Record)
-	Now  func() time.Time
+	// Now is the clock of the rules: the database's, unless a program or a test gives its own.
+	Now func() time.Time
 }
 
 // New makes an engine.
@@ -61,7 +61,12 @@ type Draws interface {
 	// Commit stores all of the records or none, and gives them their ids. Any
 	// error but a *Conflict leaves the outcome unknown.
 	Commit(commit *Commit) error
+	// Clock gives the last reading of the database's clock.
+	Clock() Clock
 }
+
+// Clock is one reading of the database's clock, which runs on by the time that has passed since.
+type Clock interface{ Now() time.Time }
 
 // PlayerKey names one player in one strategy.
 type PlayerKey struct {
@@ -83,6 +88,10 @@ type Commit struct {
 	LastID   int64 // the new ids must be higher
 	Records  []Record
 	Player   []byte // encoded, after the last record
+	// The commit stands only while the database bears these out.
+	Clock        Clock // that the draws were decided by
+	PreviousID   int64 // of the player's last draw; 0 for a new player
+	GrantsNeeded int64 // the least that the player must have been granted; 0 if these draws are free
 	// With a budget, the commit stands only while no more than SpentAtMost is
 	// paid out, and adds Pays to that.
 	Budgeted    bool

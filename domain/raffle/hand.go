@@ -18,7 +18,7 @@ type hand struct {
 }
 
 func newHand(keeper *stock.Keeper, live *Live, request Request, lastID int64) *hand {
-	commit := Commit{PlayerKey: request.PlayerKey, Revision: live.Revision, LastID: lastID, Budgeted: live.Plan.Budget != nil, SpentAtMost: math.MaxInt64}
+	commit := Commit{PlayerKey: request.PlayerKey, Revision: live.Revision, LastID: lastID, PreviousID: lastID, Budgeted: live.Plan.Budget != nil, SpentAtMost: math.MaxInt64}
 	commit.Records = make([]Record, 0, request.Count)
 	return &hand{Commit: commit, keeper: keeper, live: live}
 }

@@ -12,6 +12,8 @@ const (
 	seenPlayers = 1 << 20 // then the filter is too full to be of use, and starts over
 )
 
+var seenSeed = maphash.MakeSeed()
+
 // newcomers spares the load when a crowd of new players arrives. A player whom
 // this instance has not seen is taken to be new for as long as such players have
 // been.
@@ -23,7 +25,7 @@ type newcomers struct {
 
 // meet reports whether a player is a stranger, and remembers them.
 func (n *newcomers) meet(player PlayerKey) bool {
-	hash := maphash.Comparable(seeds[0], player)
+	hash := maphash.Comparable(seenSeed, player)
 	bits := uint64(1)<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63) | 1<<(hash>>40&63)
 	if n.seen[hash%seenWords].Or(bits)&bits == bits {
 		return false

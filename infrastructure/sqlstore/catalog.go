@@ -97,7 +97,7 @@ func (logRow) TableName() string { return "admin_log" }
 // log writes an admin's action in the transaction that carries it out.
 func (s *Store) log(ctx context.Context, tx *gorm.DB, strategy int64, action string, changes []string) error {
 	return tx.Create(&logRow{
-		ID: s.ids.next(1, 0), StrategyID: strategy, CreatedAt: s.now().UnixMilli(),
+		ID: s.ids.next(s.Now(), 1, 0), StrategyID: strategy, CreatedAt: s.now().UnixMilli(),
 		Actor: domain.Actor(ctx), Action: action, Changes: append([]string{}, changes...),
 	}).Error
 }

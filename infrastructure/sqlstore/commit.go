@@ -55,6 +55,12 @@ func (l *lane) mendRefusal(ctx context.Context, calls []*commitCall) error {
 	if diverted, err := l.divertBusy(ctx, calls); diverted || err != nil {
 		return err
 	}
+	if rejected, err := l.rejectDrifted(ctx, calls); rejected || err != nil {
+		return err
+	}
+	if rejected, err := l.rejectUngranted(ctx, calls); rejected || err != nil {
+		return err
+	}
 	return l.findLosers(ctx, calls)
 }
 

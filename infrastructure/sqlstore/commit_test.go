@@ -38,7 +38,7 @@ func (c *committer) commit(records ...raffle.Record) error {
 		r := &records[i]
 		r.PlayerKey, r.Number, r.RequestID, r.Part, r.At = player, int64(i+1), "r", i, time.UnixMilli(1)
 	}
-	return c.Commit(&raffle.Commit{PlayerKey: player, Records: records, Player: new(strategy.Player).Encode(), Budgeted: c.budgeted, SpentAtMost: math.MaxInt64})
+	return c.Commit(&raffle.Commit{PlayerKey: player, Clock: c.Clock(), Records: records, Player: new(strategy.Player).Encode(), Budgeted: c.budgeted, SpentAtMost: math.MaxInt64})
 }
 
 func (c *committer) stored(t *testing.T) []raffle.Record {

@@ -32,7 +32,7 @@ func errorText(text string) string {
 func (s *Store) bury(tx *gorm.DB, letters ...deadletter.Letter) error {
 	rows := make([]deadLetterRow, len(letters))
 	for i, letter := range letters {
-		rows[i] = deadLetterRow{s.ids.next(1, 0), letter.Kind, letter.Key, letter.Attempts, errorText(letter.LastError), s.now().UnixMilli()}
+		rows[i] = deadLetterRow{s.ids.next(s.Now(), 1, 0), letter.Kind, letter.Key, letter.Attempts, errorText(letter.LastError), s.now().UnixMilli()}
 	}
 	return insert(tx, rows, overwrite([]string{"kind", "work_key"}, "id", "attempts", "last_error", "created_at"))
 }

@@ -21,6 +21,7 @@ type dialect struct {
 	join           string // keeps the tables in the order written
 	shareLock      string
 	insertedValue  string // takes a column's name, in an upsert
+	nowMillis      string // since the epoch, whatever the session's zone
 	readOnlyQuery  string
 	repeatableRead sql.IsolationLevel
 	statements     func(migration string) []string
@@ -33,6 +34,7 @@ var mysqlDialect = dialect{
 	join:           " STRAIGHT_JOIN ",
 	shareLock:      " LOCK IN SHARE MODE",
 	insertedValue:  "VALUES(%s)",
+	nowMillis:      "TIMESTAMPDIFF(MICROSECOND,'1970-01-01',UTC_TIMESTAMP(3)) DIV 1000",
 	readOnlyQuery:  "SELECT @@read_only NOT IN ('0', 'OFF')",
 	repeatableRead: sql.LevelRepeatableRead,
 	statements:     splitStatements,
@@ -46,6 +48,7 @@ var sqliteDialect = dialect{
 	primaryHint:   " INDEXED BY sqlite_autoindex_draw_1 ",
 	join:          " CROSS JOIN ",
 	insertedValue: "excluded.%s",
+	nowMillis:     "CAST(round(unixepoch('subsec')*1000) AS INTEGER)",
 	readOnlyQuery: "SELECT 0 FROM installation",
 	statements:    statementsForSQLite,
 }

@@ -58,6 +58,14 @@ func (s *Store) readGrants(ctx context.Context, calls []*batch.Call[raffle.Playe
 	for i, call := range calls {
 		players[i] = call.In
 	}
+	granted, err := s.grantsOf(ctx, players)
+	for _, call := range calls {
+		call.Out = granted[call.In]
+	}
+	return err
+}
+
+func (s *Store) grantsOf(ctx context.Context, players []raffle.PlayerKey) (map[raffle.PlayerKey]int64, error) {
 	granted := map[raffle.PlayerKey]int64{}
 	q := s.anyPlayer("SELECT strategy_id, user_id, draws FROM player_grant WHERE ", "", players, "")
 	err := q.each(ctx, s.drawRead, func(rows *sql.Rows) error {
@@ -67,8 +75,5 @@ func (s *Store) readGrants(ctx context.Context, calls []*batch.Call[raffle.Playe
 		granted[player] = draws
 		return err
 	})
-	for _, call := range calls {
-		call.Out = granted[call.In]
-	}
-	return err
+	return granted, err
 }

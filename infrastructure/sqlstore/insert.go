@@ -55,7 +55,7 @@ func (l *lane) giveIDs(calls []*commitCall) (first int64) {
 	for _, call := range calls {
 		rows, lastID = rows+len(call.In.Records), max(lastID, call.In.LastID)
 	}
-	first = l.ids.next(rows, lastID)
+	first = l.ids.next(l.Now(), rows, lastID)
 	id := first
 	for _, call := range calls {
 		for i := range call.In.Records {
@@ -95,10 +95,12 @@ func (l *lane) insertion(cohorts []cohort, firstID int64) *query {
 
 // fence writes the strategy_id of a cohort's first row, read from the head under a
 // shared lock. It is NULL if the head has moved on or is sealed past the new ids,
-// or if an outcome is not stored.
+// if an outcome or a player's history is not stored, or if a clock has drifted.
 func (l *lane) fence(q *query, c cohort, firstID int64) {
 	outcomes := slices.Compact(slices.Sorted(slices.Values(c.outcomes)))
 	q.sql("(SELECT MAX(strategy_id) FROM strategy_head JOIN draw_outcome USING (strategy_id) WHERE strategy_id=").int(c.strategy).
-		sql(" AND revision=").int(c.revision).sql(" AND sealed_id<").int(firstID).
-		sql(" AND outcome_id").inNumbers(outcomes).sql(" HAVING COUNT(*)=").int(int64(len(outcomes))).sql(l.lock + ")")
+		sql(" AND revision=").int(c.revision).sql(" AND sealed_id<").int(firstID)
+	l.clocksAgree(q, c.calls)
+	l.historyIsStored(q, c.strategy, c.calls)
+	q.sql(" AND outcome_id").inNumbers(outcomes).sql(" HAVING COUNT(*)=").int(int64(len(outcomes))).sql(l.lock + ")")
 }

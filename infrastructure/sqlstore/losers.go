@@ -44,7 +44,7 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 				conflict.LostParts = append(conflict.LostParts, part)
 			}
 		}
-		if conflict.Outdated || conflict.LostParts != nil || answered[requests[i]] != nil || latest[commit.PlayerKey].number >= commit.Records[0].Number {
+		if conflict.Outdated || conflict.LostParts != nil || answered[requests[i]] != nil || !follows(commit, latest[commit.PlayerKey]) {
 			call.Err = conflict
 			continue
 		}

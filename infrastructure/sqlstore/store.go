@@ -25,7 +25,8 @@ type Store struct {
 	dialect dialect
 	name    string
 	ids     idSource
-	now     func() time.Time
+	clock   databaseClock
+	now     func() time.Time // of the rules
 
 	heads   *batch.Batcher[int64, raffle.Head]
 	loads   *batch.Batcher[loadCall, raffle.Past]
@@ -43,16 +44,25 @@ type pools struct {
 
 // Options is what a Store needs besides its address.
 type Options struct {
-	Now          func() time.Time
+	// Now is the clock of the rules. Default: the database's.
+	Now func() time.Time
+	// ProcessClock measures the time since the database's clock was read. Default: time.Now.
+	ProcessClock func() time.Time
 	ObserveBatch func(name string, size int)
 }
 
 func newStore(ctx context.Context, pools pools, dialect dialect, options Options) (*Store, error) {
 	s := &Store{pools: pools, dialect: dialect, now: options.Now, options: options}
+	if s.now == nil {
+		s.now = s.Now
+	}
+	if options.ProcessClock == nil {
+		s.options.ProcessClock = time.Now
+	}
 	s.heads = batch.New(s.batching("head"), s.readHeads)
 	s.loads = batch.New(s.batching("load"), s.readPasts)
 	s.grants = batch.New(s.batching("granted"), s.readGrants)
-	if err := errors.Join(s.readName(ctx), s.openLanes(ctx)); err != nil {
+	if err := errors.Join(s.readName(ctx), s.startClock(ctx), s.openLanes(ctx)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -94,6 +104,7 @@ func (s *Store) Close() error {
 	for _, lane := range s.lanes {
 		lane.queue.Close()
 	}
+	s.stopClock()
 	return s.closePools()
 }
 

@@ -15,7 +15,7 @@ import (
 
 const loads = `tombola_batch_size_sum{stage="load"}`
 
-// trusting gives an instance that has stopped reading new and returning players, and another beside it.
+// trusting gives an instance that has stopped reading new players and looking for old repeats, and another beside it.
 func trusting(t *testing.T) (sure, other *servertest.Instance) {
 	t.Parallel()
 	sure = servertest.Start(t, servertest.NoWorker)
@@ -28,8 +28,7 @@ func trusting(t *testing.T) (sure, other *servertest.Instance) {
 	}
 	before := metric(sure, loads)
 	require.EqualValues(t, 1, sure.Draw(1, "newcomer").Number)
-	require.EqualValues(t, 2, sure.Draw(1, "newcomer").Number)
-	require.Equal(t, before, metric(sure, loads), "neither draw was to need a read")
+	require.Equal(t, before, metric(sure, loads), "the draw was to need no read")
 	return sure, sure.Start(servertest.NoWorker)
 }
 
@@ -40,18 +39,18 @@ func TestAStrangerWhoDrewElsewhereGoesOnFromThere(t *testing.T) {
 	sure.AuditIsClean()
 }
 
-func TestAStaleMemoryOpensNoWayPastALimit(t *testing.T) {
+func TestAWrongGuessOpensNoWayPastALimit(t *testing.T) {
 	sure, other := trusting(t)
-	require.EqualValues(t, 3, other.Draw(1, "7").Number)
-	sure.TryDraw(1, httpapi.DrawRequest{UserID: "7"}).Refused(http.StatusConflict, "no_draws_left")
+	other.Draws(1, httpapi.DrawRequest{UserID: "ada", Count: new(int64(3))})
+	sure.TryDraw(1, httpapi.DrawRequest{UserID: "ada"}).Refused(http.StatusConflict, "no_draws_left")
 
 	before := metric(sure, loads)
-	assert.EqualValues(t, 3, sure.Draw(1, "8").Number)
+	assert.EqualValues(t, 1, sure.Draw(1, "bob").Number)
 	assert.Greater(t, metric(sure, loads), before, "the guessing has stopped")
 	sure.AuditIsClean()
 }
 
-func TestARememberedPlayersRepeatsGetTheirFirstAnswers(t *testing.T) {
+func TestRepeatsGetTheirFirstAnswers(t *testing.T) {
 	sure, _ := trusting(t)
 	stored := sure.Number("SELECT COUNT(*) FROM draw")
 	for _, visit := range []int64{1, 0} { // the last request, then an older one
@@ -59,13 +58,4 @@ func TestARememberedPlayersRepeatsGetTheirFirstAnswers(t *testing.T) {
 	}
 	assert.Equal(t, stored, sure.Number("SELECT COUNT(*) FROM draw"))
 	sure.AuditIsClean()
-}
-
-func TestAMemoryAheadOfARestoredDatabaseIsDropped(t *testing.T) {
-	sure, _ := trusting(t)
-	sure.Exec("ALTER TABLE draw RENAME COLUMN part TO away") // the outage
-	drawOnce(sure, "9", "during").Refused(http.StatusServiceUnavailable, "unavailable")
-	sure.Exec("DELETE FROM draw WHERE user_id = '7' AND number = 2")
-	sure.Exec("ALTER TABLE draw RENAME COLUMN away TO part")
-	assert.EqualValues(t, 2, sure.Draw(1, "7").Number)
 }
