@@ -3,6 +3,7 @@ package raffle
 import (
 	"context"
 	"fmt"
+	"log/slog"
 
 	"github.com/tombola-engine/tombola/domain"
 )
@@ -40,5 +41,11 @@ func (e *Engine) SetState(ctx context.Context, id int64, state State) (saved Sav
 		}
 		return edit.Log(action, []string{change})
 	})
+	if err == nil && state == Closed {
+		e.Wake(id) // so that the sweep follows, should a look that began before the close restore the stock
+		if err := e.Stock.Warm(ctx, id); err != nil {
+			slog.WarnContext(ctx, "closed stock was left in Redis for the sweep", "strategy", id, "error", err)
+		}
+	}
 	return saved, err
 }

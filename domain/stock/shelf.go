@@ -16,6 +16,7 @@ type Shelf struct {
 	Returned        int64 // lapsed or voided wins; each adds a slot
 	Mark            int64 // every slot up to this one is recorded
 	Strays          int64 // recorded slots above the ceiling; only OnOffer counts them
+	Retired         bool  // its strategy is closed, or the live version lacks it
 }
 
 // Finite reports whether each win needs a slot.

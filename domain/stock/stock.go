@@ -34,6 +34,8 @@ type Counters interface {
 	// keeps the locks that are there and recounts what is left.
 	Restore(ctx context.Context, shelf Shelf, aboveMark []int64) error
 	Inspect(ctx context.Context, shelves []Shelf) ([]Locks, error)
+	// Remove deletes all that it holds for some awards.
+	Remove(ctx context.Context, shelves []Shelf) error
 	// Busy lists the strategies that had draws since they were last set at rest.
 	Busy(ctx context.Context) ([]int64, error)
 	// Rest takes a strategy off that list, unless it had a draw after since.
@@ -52,6 +54,8 @@ type Ledger interface {
 	Unflushed(ctx context.Context, among []int64) (map[int64]time.Time, error)
 	// StrategiesAfter gives the next assembled strategies by id.
 	StrategiesAfter(ctx context.Context, strategy int64, limit int) ([]int64, error)
+	// RetiredAfter gives the next retired shelves, by strategy and award.
+	RetiredAfter(ctx context.Context, after Shelf, limit int) ([]Shelf, error)
 	Recount(ctx context.Context, strategy int64) ([]Recount, error)
 }
 
@@ -137,9 +141,10 @@ func (k *Keeper) Rebuild(shelf Shelf) error {
 	return err
 }
 
-// Warm readies a strategy's stock in Redis. Slots that are locked stay locked.
+// Warm readies a strategy's stock in Redis, and removes its retired awards from
+// there. Slots that are locked stay locked.
 func (k *Keeper) Warm(ctx context.Context, strategy int64) error {
-	views, err := k.look(ctx, strategy, Shelf.Finite)
+	views, err := k.lookAtLive(ctx, strategy)
 	if err == nil {
 		_, err = k.mend(ctx, views)
 	}

@@ -30,6 +30,7 @@ type Sweeper struct {
 	suspects  map[int64]suspicions // by strategy
 	visited   int64                // how far the round of idle strategies has come
 	nextRound time.Time
+	cleared   bool // of the retired awards that were in Redis at the start
 }
 
 // suspicions is when each slot was first seen locked without a record.
@@ -79,6 +80,10 @@ func (s *Sweeper) Sweep(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return errors.Join(append(failures, err)...)
 	}
+	if !s.cleared {
+		err := s.keeper.RemoveRetired(ctx)
+		s.cleared, failures = err == nil, append(failures, err)
+	}
 	for _, strategy := range busy {
 		due[strategy] = true
 	}
@@ -93,7 +98,7 @@ func (s *Sweeper) Sweep(ctx context.Context, now time.Time) error {
 
 func (s *Sweeper) reconcile(ctx context.Context, strategy int64, now time.Time) error {
 	k := s.keeper
-	views, err := k.look(ctx, strategy, Shelf.Finite)
+	views, err := k.lookAtLive(ctx, strategy)
 	if err != nil {
 		return err
 	}

@@ -91,6 +91,9 @@ func (e *edit) Publish(version strategy.Version, shelves []stock.Shelf) error {
 	if err := saveShelves(e.tx, shelves, "stock", "needs_codes"); err != nil {
 		return err
 	}
+	if err := retireAllBut(e.tx, e.id, shelves); err != nil {
+		return err
+	}
 	if err := refreshSurplus(e.tx, e.id); err != nil {
 		return err
 	}
@@ -100,7 +103,12 @@ func (e *edit) Publish(version strategy.Version, shelves []stock.Shelf) error {
 	})
 }
 
-func (e *edit) SetState(state raffle.State) error { return e.revise(map[string]any{"state": state}) }
+func (e *edit) SetState(state raffle.State) error {
+	if err := e.revise(map[string]any{"state": state}); err != nil || state != raffle.Closed {
+		return err
+	}
+	return retireAllBut(e.tx, e.id, nil)
+}
 
 // revise changes the head and voids every draw that has not committed. The
 // revision follows the clock, so that a database restored from a backup never

@@ -15,7 +15,7 @@ import (
 type shelfRow struct {
 	StrategyID, AwardID                   int64
 	Stock                                 *int64
-	NeedsCodes                            bool
+	NeedsCodes, Retired                   bool
 	Codes, Won, Unslotted, Returned, Mark int64
 }
 
@@ -36,7 +36,7 @@ func shelvesOf(db *gorm.DB, strategy int64) ([]stock.Shelf, error) {
 func (r shelfRow) shelf() stock.Shelf {
 	return stock.Shelf{
 		Strategy: r.StrategyID, Award: r.AwardID, Stock: r.Stock, NeedsCodes: r.NeedsCodes,
-		Codes: r.Codes, Won: r.Won, Unslotted: r.Unslotted, Returned: r.Returned, Mark: r.Mark,
+		Codes: r.Codes, Won: r.Won, Unslotted: r.Unslotted, Returned: r.Returned, Mark: r.Mark, Retired: r.Retired,
 	}
 }
 
