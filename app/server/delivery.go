@@ -77,7 +77,7 @@ func (s *Server) wireDelivery() *delivery.Desk {
 	s.onStop(sender.Close)
 	courier := delivery.NewCourier(delivery.Post{
 		Desk: desk, Outbox: s.sql, Lookout: stock.NewLookout(s.Engine.Stock), Sender: sender, Schedule: config.schedule(), Secrets: config.WebhookSecret,
-		Origin: s.sql.Name(), Vet: config.vetURL, Attempted: s.metrics.WatchWebhooks(s.sql.Unsent),
+		Now: s.sql.Now, Origin: s.sql.Name(), Vet: config.vetURL, Attempted: s.metrics.WatchWebhooks(s.sql.Unsent, s.sql.Now),
 	})
 	s.onStop(courier.Close)
 	claims := stock.NewLookout(s.Engine.Stock)

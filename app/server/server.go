@@ -94,7 +94,7 @@ func (s *Server) wire() error {
 func (s *Server) wireRaffle() {
 	keeper := stock.NewKeeper(s.redis, s.sql, s.metrics.Repaired)
 	s.onStop(keeper.Close)
-	waker := queue.NewWaker(s.taskClient, s.namespace(), s.redis.Stir)
+	waker := queue.NewWaker(s.taskClient, s.namespace(), s.sql.Now, s.redis.Stir)
 	s.onStop(waker.Close)
 	s.Engine = raffle.New(raffle.Ports{
 		Draws: s.sql, Catalog: s.sql, Archive: s.sql, Stock: keeper, Wake: waker.Wake, Drew: s.metrics.Drew, Now: s.config.Now,
@@ -113,7 +113,7 @@ func (s *Server) startWorker() error {
 	if s.config.NoWorker {
 		return nil
 	}
-	stop, err := queue.Consume(s.taskClient, s.namespace(), s.sql.Flush)
+	stop, err := queue.Consume(s.taskClient, s.namespace(), s.sql.Now, s.sql.Flush)
 	if err == nil {
 		s.onStop(stop)
 		s.onStop(worker.Start(s.jobs))

@@ -20,6 +20,7 @@ type Message struct {
 	ID      string // the same in every attempt at an event
 	Body    []byte
 	Secrets []string
+	SentAt  time.Time
 }
 
 // Sender makes one attempt at a message. Its error must not quote the URL,
@@ -35,6 +36,8 @@ type Post struct {
 	Lookout  Lookout
 	Sender   Sender
 	Schedule Schedule
+	// Now is the database's clock, which times leases, retries and signatures.
+	Now func() time.Time
 	// Secrets, if there are any, sign for every strategy in place of its own.
 	Secrets []string
 	// Origin keeps the event ids of two databases apart at one receiver.
@@ -70,7 +73,7 @@ func (c *Courier) Dispatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	strategies, err := c.Outbox.Callable(ctx, behind, time.Now())
+	strategies, err := c.Outbox.Callable(ctx, behind, c.Now())
 	for _, id := range strategies {
 		if _, busy := c.visiting.LoadOrStore(id, true); busy {
 			continue
@@ -104,5 +107,5 @@ func (c *Courier) message(receiver Receiver, event EventType, win WinView) Messa
 		id += "_voided"
 	}
 	body, _ := json.Marshal(Webhook{event, cmp.Or(win.EndedAt, win.ClaimedAt, win.CreatedAt), win}) // the details were checked at the claim
-	return Message{URL: receiver.URL, ID: id, Body: body, Secrets: c.secretsOf(receiver)}
+	return Message{URL: receiver.URL, ID: id, Body: body, Secrets: c.secretsOf(receiver), SentAt: c.Now()}
 }

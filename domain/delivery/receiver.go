@@ -34,6 +34,10 @@ type Receiver struct {
 	HeldUntil time.Time
 }
 
+func (r *Receiver) heldAt(now time.Time) bool {
+	return !now.After(r.HeldUntil) && r.HeldUntil.Sub(now) <= LongestHold
+}
+
 // Health is how a receiver has been answering.
 type Health struct {
 	Failures    int // first attempts that failed since it last accepted an event

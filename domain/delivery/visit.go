@@ -27,6 +27,8 @@ const (
 	// lease is how long a receiver waits for a courier that was killed.
 	lease      = 6 * time.Second
 	renewEvery = time.Second
+	// LongestHold is how far ahead a lease can end. A later one was written by a wrong clock, and holds nothing.
+	LongestHold = 2 * lease
 	// storeTimeout ends a step that hangs on a store which has stopped answering.
 	storeTimeout = 20 * time.Second
 )
@@ -77,7 +79,7 @@ func (v *visit) run(sending context.Context) error {
 	for sent := false; ; {
 		more := false
 		err := v.withStore(func(ctx context.Context) (err error) {
-			if time.Since(v.renewed) > renewEvery {
+			if v.Now().Sub(v.renewed).Abs() > renewEvery {
 				err = v.renew(ctx)
 			}
 			// A receiver that is down gets one handful a visit, to see if it is back.
@@ -100,9 +102,9 @@ func (v *visit) run(sending context.Context) error {
 func (v *visit) holds() bool { return v.receiver.Holder == v.name }
 
 func (v *visit) hold(ctx context.Context) (err error) {
-	v.renewed = time.Now()
+	v.renewed = v.Now()
 	v.receiver, err = v.Outbox.ChangeReceiver(ctx, v.strategy, "", func(r *Receiver) {
-		if v.renewed.After(r.HeldUntil) && v.renewed.After(r.PausedUntil) {
+		if !r.heldAt(v.renewed) && v.renewed.After(r.PausedUntil) {
 			r.Holder, r.HeldUntil = v.name, v.renewed.Add(lease)
 		} else if r.Holder == v.name {
 			r.Holder = ""
@@ -112,7 +114,7 @@ func (v *visit) hold(ctx context.Context) (err error) {
 }
 
 func (v *visit) renew(ctx context.Context) error {
-	v.renewed = time.Now()
+	v.renewed = v.Now()
 	return v.report(ctx, v.renewed.Add(lease))
 }
 
@@ -123,7 +125,7 @@ func (v *visit) leave(ctx context.Context) error {
 		if v.blamed {
 			health.Pauses++
 		}
-		health.PausedUntil = time.Now().Add(min(v.Schedule.wait(health.Pauses), maxPause))
+		health.PausedUntil = v.Now().Add(min(v.Schedule.wait(health.Pauses), maxPause))
 		if v.asked.After(health.PausedUntil) {
 			health.PausedUntil = v.asked
 		}
@@ -174,7 +176,7 @@ func (v *visit) send(ctx, sending context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	again, err := v.Outbox.DueAgain(ctx, v.strategy, time.Now(), enough)
+	again, err := v.Outbox.DueAgain(ctx, v.strategy, v.Now(), enough)
 	if err != nil {
 		return false, err
 	}
@@ -215,7 +217,7 @@ func (v *visit) start(ctx, sending context.Context, draws []int64) error {
 
 func (v *visit) try(sending context.Context, w *Win, message Message) result {
 	retryAfter, err := v.Sender.Send(sending, message)
-	r := result{Attempt{Event: w.Event, RetryAfter: retryAfter, At: time.Now()}, w, err == nil || sending.Err() == nil}
+	r := result{Attempt{Event: w.Event, RetryAfter: retryAfter, At: v.Now()}, w, err == nil || sending.Err() == nil}
 	if err != nil {
 		r.Failure = err.Error()
 	}

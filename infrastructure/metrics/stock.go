@@ -11,6 +11,7 @@ import (
 
 // Ledger is where the stock gauges are read.
 type Ledger interface {
+	Now() time.Time
 	AllShelves(ctx context.Context) ([]stock.Shelf, error)
 	Unflushed(ctx context.Context, among []int64) (map[int64]time.Time, error)
 }
@@ -30,7 +31,7 @@ func (m *Metrics) WatchStock(ledger Ledger) {
 			unflushed, err := ledger.Unflushed(ctx, nil)
 			var lag time.Duration
 			for _, oldest := range unflushed {
-				lag = max(lag, time.Since(oldest))
+				lag = max(lag, ledger.Now().Sub(oldest))
 			}
 			if err == nil {
 				report(lag.Seconds())

@@ -11,12 +11,12 @@ import (
 
 // WatchWebhooks adds the gauge of events that wait, and gives the function that
 // counts this instance's attempts.
-func (m *Metrics) WatchWebhooks(unsent func(context.Context) (map[int64]time.Time, error)) (attempted func(accepted bool)) {
+func (m *Metrics) WatchWebhooks(unsent func(context.Context) (map[int64]time.Time, error), now func() time.Time) (attempted func(accepted bool)) {
 	m.Gauge("tombola_webhook_lag_seconds", "Age of the oldest draw whose webhook is still to be sent. Absent while none is.", []string{"strategy"},
 		func(ctx context.Context, report Reading) error {
 			oldest, err := unsent(ctx)
 			for strategy, at := range oldest {
-				report(time.Since(at).Seconds(), strconv.FormatInt(strategy, 10))
+				report(max(now().Sub(at), 0).Seconds(), strconv.FormatInt(strategy, 10))
 			}
 			return err
 		})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +29,7 @@ const (
 type Waker struct {
 	client  *asynq.Client
 	queue   string
+	now     func() time.Time
 	stir    func(context.Context, int64) error
 	mu      sync.Mutex
 	covered map[int64]time.Time // until when each strategy's last task covers new draws
@@ -35,17 +37,17 @@ type Waker struct {
 }
 
 // NewWaker makes a waker on the named queue, which also lists a strategy as busy
-// through stir. It leaves the client open.
-func NewWaker(client redis.UniversalClient, queue string, stir func(ctx context.Context, strategy int64) error) *Waker {
-	return &Waker{client: asynq.NewClientFromRedisClient(client), queue: queue, stir: stir, covered: map[int64]time.Time{}}
+// through stir. now is the database's clock. It leaves the client open.
+func NewWaker(client redis.UniversalClient, queue string, now func() time.Time, stir func(ctx context.Context, strategy int64) error) *Waker {
+	return &Waker{client: asynq.NewClientFromRedisClient(client), queue: queue, now: now, stir: stir, covered: map[int64]time.Time{}}
 }
 
 // Wake sees to it that a flush follows. It does not wait for Redis.
 func (w *Waker) Wake(strategy int64) {
-	now := time.Now()
+	now := w.now()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if now.Before(w.covered[strategy]) {
+	if left := w.covered[strategy].Sub(now); left > 0 && left <= FlushDelay {
 		return
 	}
 	due := now.Add(FlushDelay).Round(time.Second) // asynq schedules in whole seconds
@@ -67,15 +69,22 @@ func (w *Waker) Wake(strategy int64) {
 func (w *Waker) Close() { w.sending.Wait() }
 
 // Consume runs flush for each task of the named queue until stop is called.
-func Consume(client redis.UniversalClient, queue string, flush func(ctx context.Context, strategy int64) error) (stop func(), err error) {
+// asynq starts a task by the clock of its process, so one that comes early waits
+// here, and one that is overdue is started, both by now.
+func Consume(client redis.UniversalClient, queue string, now func() time.Time, flush func(ctx context.Context, strategy int64) error) (stop func(), err error) {
 	server := asynq.NewServerFromRedisClient(client, asynq.Config{
 		Queues: map[string]int{queue: 1}, Concurrency: 4,
 		TaskCheckInterval: poll, DelayedTaskCheckInterval: poll, ShutdownTimeout: FlushDelay,
 		Logger: debugLog{},
 	})
+	stopping, cancel := context.WithCancel(context.Background())
 	err = server.Start(asynq.HandlerFunc(func(ctx context.Context, task *asynq.Task) error {
 		strategy, err := strconv.ParseInt(string(task.Payload()), 10, 64)
 		if err == nil {
+			select {
+			case <-time.After(min(dueOf(ctx).Sub(now()), FlushDelay+margin)):
+			case <-stopping.Done():
+			}
 			err = flush(ctx, strategy)
 		}
 		if err != nil {
@@ -83,7 +92,43 @@ func Consume(client redis.UniversalClient, queue string, flush func(ctx context.
 		}
 		return nil // the sweep is the retry, and an archived task would only take room
 	}))
-	return server.Shutdown, err
+	var hurrying sync.WaitGroup
+	stop = func() {
+		cancel()
+		hurrying.Wait()
+		server.Shutdown()
+	}
+	if err == nil {
+		hurrying.Go(func() { startOverdue(stopping, asynq.NewInspectorFromRedisClient(client), queue, now) })
+	}
+	return stop, err
+}
+
+// dueOf reads a running task's moment from its id.
+func dueOf(ctx context.Context) time.Time {
+	id, _ := asynq.GetTaskID(ctx)
+	_, due, _ := strings.Cut(id, "@")
+	seconds, _ := strconv.ParseInt(due, 10, 64) // without one, the task is due
+	return time.Unix(seconds, 0)
+}
+
+// startOverdue starts the tasks that a slow clock leaves scheduled, until ctx ends.
+func startOverdue(ctx context.Context, inspector *asynq.Inspector, queue string, now func() time.Time) {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		// Failures are left to the sweep. The list is in order of time.
+		for size, more := 1, true; more && ctx.Err() == nil; size = 100 {
+			tasks, _ := inspector.ListScheduledTasks(queue, asynq.PageSize(size))
+			more = len(tasks) == size
+			for _, task := range tasks {
+				more = now().Sub(task.NextProcessAt) > margin && inspector.RunTask(queue, task.ID) == nil && more
+			}
+		}
+	}
 }
 
 // debugLog quiets asynq, which logs five times a second while Redis is down.

@@ -45,7 +45,8 @@ func (s *Store) Clock() raffle.Clock { return s.clock.last.Load() }
 
 // startClock takes the first reading, and more until stopClock.
 func (s *Store) startClock(ctx context.Context) error {
-	err := s.readClock(ctx, s.read)
+	db := s.drawRead
+	err := s.readClock(ctx, db)
 	ctx, s.clock.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.clock.renewing.Go(func() {
 		for ticks := time.Tick(readClockEvery); ; {
@@ -55,7 +56,7 @@ func (s *Store) startClock(ctx context.Context) error {
 			case <-ticks:
 			}
 			reading, cancel := context.WithTimeout(ctx, maxDrift)
-			_ = s.readClock(reading, s.drawRead) // the last reading serves meanwhile
+			_ = s.readClock(reading, db) // the last reading serves meanwhile
 			cancel()
 		}
 	})

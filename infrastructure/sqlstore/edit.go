@@ -2,7 +2,7 @@ package sqlstore
 
 import (
 	"context"
-	"time"
+	"math/rand/v2"
 
 	"gorm.io/gorm"
 
@@ -112,10 +112,11 @@ func (e *edit) SetState(state raffle.State) error {
 
 // revise changes the head and voids every draw that has not committed. The
 // revision follows the clock, so that a database restored from a backup never
-// repeats one that a running instance remembers.
+// repeats one that a running instance remembers. One that is ahead of the clock
+// takes a random step, to the same end.
 func (e *edit) revise(set map[string]any) error {
-	now := time.Now().UnixMilli()
-	set["revision"] = gorm.Expr("CASE WHEN revision < ? THEN ? ELSE revision + 1 END", now, now)
+	now := e.store.Now().UnixMilli()
+	set["revision"] = gorm.Expr("CASE WHEN revision < ? THEN ? ELSE revision + ? END", now, now, 1+rand.Int64N(1<<30))
 	return e.tx.Model(&headRow{}).Where("strategy_id = ?", e.id).Updates(set).Error
 }
 

@@ -77,6 +77,9 @@ func (s *Store) Flush(ctx context.Context, strategy int64) error {
 			if done = current.FlushedID >= sealed; err != nil || current.FlushedID != from.FlushedID {
 				return err // another flush got there first
 			}
+			if err := s.checkSealed(ctx, tx, current, counted.upTo); err != nil {
+				return err
+			}
 			done = counted.upTo >= sealed
 			return s.saveCounts(tx, &current, counted)
 		})
@@ -181,12 +184,10 @@ func (s *Store) Unflushed(ctx context.Context, among []int64) (map[int64]time.Ti
 	for i := 0; err == nil && i < len(behind); i++ {
 		q := new(query).sql("SELECT id FROM draw" + s.dialect.using("") + "WHERE strategy_id=").int(behind[i].StrategyID).
 			sql(" AND id>").int(behind[i].FlushedID).sql(" ORDER BY id LIMIT 1")
-		err = q.each(ctx, s.read, func(rows *sql.Rows) error {
-			var id int64
-			err := rows.Scan(&id)
-			oldest[behind[i].StrategyID] = timeOfID(id)
-			return err
-		})
+		var first []int64
+		if first, err = q.numbers(ctx, s.read); err == nil && len(first) > 0 {
+			oldest[behind[i].StrategyID], err = s.timeOfDraw(ctx, behind[i].StrategyID, first[0])
+		}
 	}
 	return oldest, err
 }

@@ -2,9 +2,13 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"gorm.io/gorm"
+
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/stock"
 )
 
 // A database can fall behind between a draw's reads and its commit, in a restart
@@ -67,4 +71,43 @@ func (s *Store) rejectUngranted(ctx context.Context, calls []*commitCall) (rejec
 		}
 	}
 	return rejected, nil
+}
+
+var errFellBehind = errors.New("the database has lost draws that were read from it a moment ago")
+
+// checkSealed fails unless the draws up to an id, which were read outside the
+// transaction, are still there. Their seal was committed after all of them.
+func (s *Store) checkSealed(ctx context.Context, tx *gorm.DB, flush flushRow, id int64) error {
+	if id <= flush.FlushedID {
+		return nil
+	}
+	found, err := new(query).sql("SELECT id FROM draw JOIN strategy_head USING (strategy_id) WHERE strategy_id=").int(flush.StrategyID).
+		sql(" AND id=").int(id).sql(" AND sealed_id>=").int(id).numbers(ctx, tx)
+	if err == nil && len(found) == 0 {
+		return errFellBehind
+	}
+	return err
+}
+
+// checkMarks fails unless every slot from each stored mark up to the new one has its record.
+func (s *Store) checkMarks(ctx context.Context, tx *gorm.DB, shelves []stock.Shelf) error {
+	stored, err := shelvesOf(tx, shelves[0].Strategy)
+	if err != nil {
+		return err
+	}
+	for _, shelf := range shelves {
+		i, found := findShelf(stored, shelf.Award)
+		if !found {
+			return errFellBehind
+		}
+		recorded, err := new(query).sql("SELECT COUNT(*) FROM draw"+s.dialect.using("draw_slot")+"WHERE strategy_id=").int(shelf.Strategy).
+			sql(" AND award_id=").int(shelf.Award).sql(" AND slot>").int(stored[i].Mark).sql(" AND slot<=").int(shelf.Mark).numbers(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if recorded[0] < shelf.Mark-stored[i].Mark {
+			return errFellBehind
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"context"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -42,3 +43,16 @@ func (s *idSource) reset() {
 
 // timeOfID is about when an id was made, by the database's clock.
 func timeOfID(id int64) time.Time { return time.UnixMilli(id>>idTimeShift + idEpoch) }
+
+// timeOfDraw is about when a draw was made. Ids never fall, so once a fast clock
+// has made one they stay ahead of time for a while, and only the row can tell.
+func (s *Store) timeOfDraw(ctx context.Context, strategy, id int64) (time.Time, error) {
+	if made := timeOfID(id); !made.After(s.Now()) {
+		return made, nil
+	}
+	stored, err := new(query).sql("SELECT created_at FROM draw WHERE strategy_id=").int(strategy).sql(" AND id=").int(id).numbers(ctx, s.read)
+	if len(stored) == 0 {
+		return s.Now(), err
+	}
+	return time.UnixMilli(stored[0]), err
+}

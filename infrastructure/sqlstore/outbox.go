@@ -43,7 +43,7 @@ func (s *Store) Receiver(ctx context.Context, strategy int64) (delivery.Receiver
 // ChangeReceiver locks a receiver, making it with a new secret if there is none.
 func (s *Store) ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*delivery.Receiver), details ...string) (r delivery.Receiver, err error) {
 	err = s.transact(ctx, func(tx *gorm.DB) error {
-		if r, err = changeReceiver(tx, strategy, change); err != nil || action == "" {
+		if r, err = s.changeReceiver(tx, strategy, change); err != nil || action == "" {
 			return err
 		}
 		return s.log(ctx, tx, strategy, action, details)
@@ -51,7 +51,7 @@ func (s *Store) ChangeReceiver(ctx context.Context, strategy int64, action strin
 	return r, err
 }
 
-func changeReceiver(tx *gorm.DB, strategy int64, change func(*delivery.Receiver)) (delivery.Receiver, error) {
+func (s *Store) changeReceiver(tx *gorm.DB, strategy int64, change func(*delivery.Receiver)) (delivery.Receiver, error) {
 	if err := insert(tx, []receiverRow{{StrategyID: strategy, Secret: delivery.NewSecret()}}, keepExisting("strategy_id")); err != nil {
 		return delivery.Receiver{}, err
 	}
@@ -61,7 +61,7 @@ func changeReceiver(tx *gorm.DB, strategy int64, change func(*delivery.Receiver)
 	}
 	if change(&r); r.Hurry {
 		r.Hurry = false
-		now := time.Now().UnixMilli()
+		now := s.Now().UnixMilli()
 		if err := tx.Exec("UPDATE webhook_event SET due_at = ? WHERE strategy_id = ? AND due_at > ?", now, strategy, now).Error; err != nil {
 			return r, err
 		}
@@ -81,7 +81,8 @@ func (s *Store) Callable(ctx context.Context, behind []int64, now time.Time) ([]
 	var callable []int64
 	for chunk := range slices.Chunk(append(due, behind...), rowsPerInsert) {
 		some, err := new(query).sql("SELECT strategy_id FROM webhook_receiver WHERE strategy_id").inNumbers(chunk).
-			sql(" AND url<>'' AND paused_until<").int(now.UnixMilli()).sql(" AND held_until<").int(now.UnixMilli()).numbers(ctx, s.read)
+			sql(" AND url<>'' AND paused_until<").int(now.UnixMilli()).
+			sql(" AND held_until NOT BETWEEN ").int(now.UnixMilli()).sql(" AND ").int(now.Add(delivery.LongestHold).UnixMilli()).numbers(ctx, s.read)
 		if err != nil {
 			return nil, err
 		}
@@ -155,14 +156,23 @@ func (s *Store) Unsent(ctx context.Context) (map[int64]time.Time, error) {
 			return nil, err
 		}
 		for _, draw := range next {
-			oldest[strategy] = timeOfID(draw)
+			if oldest[strategy], err = s.timeOfDraw(ctx, strategy, draw); err != nil {
+				return nil, err
+			}
 		}
 	}
 	queued, err := pairs(new(query).sql("SELECT r.strategy_id, COALESCE((SELECT e.draw_id FROM webhook_event e WHERE e.strategy_id=r.strategy_id " +
 		"ORDER BY e.strategy_id, e.draw_id LIMIT 1), 0) FROM webhook_receiver r WHERE r.url<>''"))
 	for strategy, draw := range queued {
-		if known, found := oldest[strategy]; draw != 0 && (!found || timeOfID(draw).Before(known)) {
-			oldest[strategy] = timeOfID(draw)
+		if draw == 0 {
+			continue
+		}
+		made, err := s.timeOfDraw(ctx, strategy, draw)
+		if err != nil {
+			return nil, err
+		}
+		if known, found := oldest[strategy]; !found || made.Before(known) {
+			oldest[strategy] = made
 		}
 	}
 	return oldest, err

@@ -79,7 +79,7 @@ func TestTheQueriesOfADrawReadNoPlayersPast(t *testing.T) {
 		require.NoError(t, errors.Join(insert(s.write, []headRow{{StrategyID: id, State: raffle.Open}}), insert(s.write, []flushRow{{StrategyID: id}})))
 		for award := int64(1); award <= 2; award++ {
 			player := raffle.PlayerKey{Strategy: id, User: fmt.Sprint("winner of ", award)}
-			commit := &raffle.Commit{PlayerKey: player, Player: new(strategy.Player).Encode()}
+			commit := &raffle.Commit{PlayerKey: player, Clock: s.Clock(), Player: new(strategy.Player).Encode()}
 			for n := int64(1); n <= past; n++ {
 				commit.Records = append(commit.Records, raffle.Record{PlayerKey: player, Number: n, RequestID: fmt.Sprint(n), Award: award, Slot: n})
 			}

@@ -131,6 +131,9 @@ func (s *Store) SaveMarks(ctx context.Context, shelves []stock.Shelf) error {
 		if _, err := lockFlush(tx, shelves[0].Strategy); err != nil {
 			return err
 		}
+		if err := s.checkMarks(ctx, tx, shelves); err != nil {
+			return err
+		}
 		return saveShelves(tx, shelves, "mark")
 	})
 }

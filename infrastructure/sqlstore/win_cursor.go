@@ -67,7 +67,7 @@ func (e *edit) Follow(plan *strategy.Plan) error {
 	}
 	known, err := receiverOf(e.tx, e.id)
 	if err == nil && known.URL != plan.Strategy.Webhook {
-		_, err = changeReceiver(e.tx, e.id, func(r *delivery.Receiver) { r.Aim(plan.Strategy.Webhook) })
+		_, err = e.store.changeReceiver(e.tx, e.id, func(r *delivery.Receiver) { r.Aim(plan.Strategy.Webhook) })
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func (s *Sender) Send(ctx context.Context, message delivery.Message) (retryAfter
 	if err != nil {
 		return 0, s.withoutURL(err)
 	}
-	if request.Header, err = signed(message, time.Now()); err != nil {
+	if request.Header, err = signed(message, message.SentAt); err != nil {
 		return 0, err
 	}
 	response, err := s.client.Do(request)

@@ -2,6 +2,9 @@ package production_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -91,4 +94,63 @@ type leaping struct {
 func (l leaping) Clock() raffle.Clock {
 	defer l.event()
 	return l.Draws.Clock()
+}
+
+// Releases before the database's clock was used wrote their own time everywhere.
+func TestWhatAFastClockOnceStoredHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	var heard atomic.Int64
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { heard.Add(1) }))
+	defer receiver.Close()
+	site := servertest.NewSite(t)
+	site.Advance(8 * time.Hour)
+	old := site.Start(servertest.NoWorker, allowPrivate)
+	old.Apply(1, "webhook: "+receiver.URL+"\n"+phones(10))
+	old.Draw(1, "ada")
+	old.Stop()
+	const ahead = int64(8 * time.Hour / time.Millisecond)
+	site.Exec("UPDATE draw SET id = id + ?", ahead<<22)
+	site.Exec("UPDATE strategy_head SET revision = revision + ?, sealed_id = (SELECT MAX(id) FROM draw)", ahead)
+	site.Exec("UPDATE webhook_receiver SET holder = 'dead', held_until = ?", time.Now().UnixMilli()+ahead)
+
+	s := site.Start(servertest.NoWorker, allowPrivate, skewOf(0).apply)
+	assert.EqualValues(t, 2, s.Draw(1, "ada").Number)
+	s.Apply(2, phones(10))
+	s.Draw(2, "bob")
+	servertest.Eventually(t, "the flush lag shows", func() bool { return metric(s, "tombola_flush_lag_seconds") > 0 })
+	s.Apply(1, "webhook: "+receiver.URL+"\n"+phones(20))
+	s.Draw(1, "bob")
+
+	site.Start(allowPrivate, skewOf(0).apply)
+	servertest.Eventually(t, "every win is announced", func() bool { return heard.Load() >= 3 })
+	s.AuditIsClean()
+}
+
+func allowPrivate(config *server.Config) { config.AllowPrivateWebhooks = true }
+
+func TestAFastWorkerSignsAndHoldsByTheDatabasesClock(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	signed := make(chan int64, 10)
+	answer := make(chan struct{})
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		seconds, _ := strconv.ParseInt(request.Header.Get("Webhook-Timestamp"), 10, 64)
+		signed <- seconds
+		<-answer
+	}))
+	defer receiver.Close()
+	defer close(answer)
+	started := time.Now()
+	fast := site.Start(allowPrivate, skewOf(8*time.Hour).apply)
+	fast.Apply(1, "webhook: "+receiver.URL+"\n"+phones(10))
+	fast.Draw(1, "ada")
+
+	servertest.Eventually(t, "the webhook is sent", func() bool { return len(signed) > 0 })
+	for _, stored := range []time.Time{
+		time.Unix(<-signed, 0),
+		time.UnixMilli(site.Number("SELECT held_until FROM webhook_receiver")),
+		time.UnixMilli(site.Number("SELECT assembled_at FROM strategy_head")),
+	} {
+		assert.WithinRange(t, stored, started.Add(-2*time.Second), time.Now().Add(time.Minute))
+	}
 }
