@@ -3,60 +3,77 @@ package proof
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"hash"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// maxLineBytes is room for the largest rules with every character escaped.
-const maxLineBytes = 64 << 20
-
 // bundleReader gives the lines of a bundle as they were written, whatever an
 // editor has done to its encoding and line ends.
 type bundleReader struct {
-	scanner *bufio.Scanner
-	digest  hash.Hash // of the lines before the current one
-	line    []byte
-	number  int64
-	entry   any           // what the line was decoded into
-	again   *bundleWriter // writes it anew, for comparison
+	source *bufio.Reader
+	buffer []byte    // holds the line
+	digest hash.Hash // of the lines before the current one
+	line   []byte
+	number int64
+	entry  any           // what the line was decoded into
+	again  *bundleWriter // writes it anew, for comparison
 }
 
 func newBundleReader(source io.Reader) *bundleReader {
-	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(source, 1<<16), unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 1<<16), maxLineBytes)
-	return &bundleReader{scanner: scanner, digest: sha256.New(), again: newBundleWriter(io.Discard)}
+	decoded := transform.NewReader(bufio.NewReaderSize(source, 1<<16), unicode.BOMOverride(transform.Nop))
+	return &bundleReader{source: bufio.NewReaderSize(decoded, 1<<16), digest: sha256.New(), again: newBundleWriter(io.Discard)}
 }
 
 var newline = []byte("\n")
 
 // next moves to the next line that is not blank. It gives io.EOF after the last.
-func (r *bundleReader) next() error {
+func (r *bundleReader) next() error { return r.nextWithin(maxLineBytes) }
+
+func (r *bundleReader) nextWithin(limit int) error {
 	if r.line != nil {
 		r.digest.Write(r.line)
 		r.digest.Write(newline)
 	}
-	for r.number++; r.scanner.Scan(); r.number++ {
-		if r.line = bytes.TrimSpace(r.scanner.Bytes()); len(r.line) > 0 {
+	for r.line = nil; ; {
+		r.number++
+		err := r.fill(limit)
+		if line := bytes.TrimSpace(r.buffer); len(line) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+			r.line = line
 			return nil
 		}
+		if err != nil {
+			return err
+		}
 	}
-	if r.line = nil; errors.Is(r.scanner.Err(), bufio.ErrTooLong) {
-		return r.here().fault(Damaged, "the line is longer than %d MiB, which no bundle has", maxLineBytes>>20)
+}
+
+// fill reads one line into the buffer. Unlike a bufio.Scanner it looks at each byte once, however long the line.
+func (r *bundleReader) fill(limit int) error {
+	for r.buffer = r.buffer[:0]; ; {
+		part, err := r.source.ReadSlice('\n')
+		if len(r.buffer)+len(part) > limit {
+			return r.here().fault(Damaged, "the line is longer than %d MiB, which no bundle has in this place", limit>>20)
+		}
+		if len(part) > cap(r.buffer)-len(r.buffer) { // append grows a large slice by a quarter only
+			r.buffer = slices.Grow(r.buffer, max(len(part), len(r.buffer)))
+		}
+		if r.buffer = append(r.buffer, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
 	}
-	return cmp.Or(r.scanner.Err(), io.EOF)
 }
 
 // read decodes the next line, which stands where the thing that is due should.
 func (r *bundleReader) read(into any, due Place, what string) error {
-	err := r.next()
+	err := r.nextWithin(lineLimitFor(into))
 	due.Line = r.number
 	if errors.Is(err, io.EOF) {
 		return due.fault(Damaged, "the bundle ends where %s is due, so it was cut short; export it again", what)
@@ -64,9 +81,16 @@ func (r *bundleReader) read(into any, due Place, what string) error {
 	if err != nil {
 		return err
 	}
+	const tooLarge = "%s is due, but the line %v, which no export writes"
+	if err := checkLineSize(r.line); err != nil {
+		return due.fault(Damaged, tooLarge, what, err)
+	}
 	r.entry = into
 	if err := json.Unmarshal(r.line, into); err != nil {
 		return due.fault(Damaged, "%s is due, but the line is cut short or garbled (%.100v)", what, err)
+	}
+	if err := checkEntrySize(into); err != nil {
+		return due.fault(Damaged, tooLarge, what, err)
 	}
 	return nil
 }
