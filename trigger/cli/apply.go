@@ -21,6 +21,8 @@ type Apply struct {
 	Output
 }
 
+var errNoETag = errors.New("the answer has no ETag, which guards against another admin's edit; have the proxy before the server pass it on")
+
 // Run applies the file. Each step names the rows that the one before saw, so an
 // admin who saves in between is neither overwritten nor published by accident.
 func (c *Apply) Run(ctx context.Context, t *Terminal) error {
@@ -36,7 +38,9 @@ func (c *Apply) Run(ctx context.Context, t *Terminal) error {
 		if problem, ok := errors.AsType[*httpapi.Problem](err); err != nil && (!ok || problem.Code != "strategy_not_found") {
 			return err
 		}
-		tag = header.Get("ETag")
+		if tag = header.Get("ETag"); tag == "" && err == nil {
+			return errNoETag
+		}
 	}
 	if c.DryRun {
 		return c.preview(ctx, t, id, data, tag)
@@ -49,6 +53,9 @@ func (c *Apply) Run(ctx context.Context, t *Terminal) error {
 	saved, err := c.call(ctx, request{http.MethodPut, path, guard, data}, &struct{}{})
 	if err != nil {
 		return err
+	}
+	if saved.Get("ETag") == "" {
+		return fmt.Errorf("saved, but not assembled: %w", errNoETag)
 	}
 	result := struct {
 		ID int64 `json:"id"`

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/tombola-engine/tombola/trigger/httpapi"
@@ -22,6 +23,12 @@ type Client struct {
 
 // errBadURL leaves the URL out, since it may hold a password.
 var errBadURL = errors.New("--url is not of the form http://127.0.0.1:8080")
+
+// errRedirected is never followed: after a 301 a POST would go on as a GET, and
+// the key would go to an address that nobody chose.
+var errRedirected = errors.New("a command follows no redirect")
+
+var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // request is one call. A body of bytes goes as it is, any other as JSON.
 type request struct {
@@ -45,16 +52,30 @@ func (c Client) open(ctx context.Context, r request) (*http.Response, error) {
 	}
 	maps.Copy(call.Header, r.header)
 	call.Header.Set("Authorization", "Bearer "+strings.TrimSpace(c.Key))
-	response, err := http.DefaultClient.Do(call)
+	response, err := httpClient.Do(call)
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}
 	defer response.Body.Close()
+	if target, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
+		return nil, redirected(response, target, r.path)
+	}
 	problem := &httpapi.Problem{}
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Code == "" {
 		return nil, fmt.Errorf("%s answered %s, and not as Tombola would", call.URL.Host, response.Status)
 	}
 	return nil, fmt.Errorf("%d %s: %w", problem.Status, problem.Code, problem)
+}
+
+// redirected names the server's new address, if the redirect keeps the route.
+func redirected(response *http.Response, target *url.URL, path string) error {
+	target.User, target.RawQuery, target.Fragment = nil, "", ""
+	route, _, _ := strings.Cut(path, "?")
+	advice := "it leads to " + target.String()
+	if base, found := strings.CutSuffix(target.String(), route); found {
+		advice = "if the server has moved, pass --url " + base
+	}
+	return fmt.Errorf("%s answered %s, and %w; %s", response.Request.URL.Host, response.Status, errRedirected, advice)
 }
 
 // call decodes the answer into result, and gives its headers.

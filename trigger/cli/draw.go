@@ -32,7 +32,8 @@ func (c *Draw) Run(ctx context.Context, t *Terminal) error {
 	body := httpapi.DrawRequest{UserID: c.User, RequestID: cmp.Or(c.RequestID, rand.Text()), Count: &c.Count, Attributes: attributes}
 	var answer httpapi.Draws
 	if _, err := c.call(ctx, request{http.MethodPost, strategyPath(c.ID) + "/draws", nil, body}, &answer); err != nil {
-		if problem, ok := errors.AsType[*httpapi.Problem](err); !ok && !errors.Is(err, errBadURL) || ok && problem.Status >= http.StatusInternalServerError {
+		neverArrived := errors.Is(err, errBadURL) || errors.Is(err, errRedirected)
+		if problem, ok := errors.AsType[*httpapi.Problem](err); !ok && !neverArrived || ok && problem.Status >= http.StatusInternalServerError {
 			return fmt.Errorf("%w\nthe draw may have been made; to find out, repeat it with --request-id %s", err, body.RequestID)
 		}
 		return err

@@ -63,11 +63,20 @@ func (g Guard) precondition() raffle.Precondition {
 	guard := raffle.Precondition{IsNew: g.IfNoneMatch != ""}
 	if g.IfMatch != "" {
 		for tag := range strings.SplitSeq(g.IfMatch, ",") {
-			// A proxy that compresses marks the tag weak; it still names the same rows.
-			guard.Tags = append(guard.Tags, strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`))
+			guard.Tags = append(guard.Tags, ownTag(tag))
 		}
 	}
 	return guard
+}
+
+// ownTag undoes what a proxy that compresses does to an ETag, which still names
+// the same rows: it marks the tag weak, or appends the coding, as in "…-gzip".
+func ownTag(sent string) string {
+	tag := strings.Trim(strings.TrimPrefix(strings.TrimSpace(sent), "W/"), `"`)
+	if end := strings.IndexAny(tag, `-;:+"`); end > 0 {
+		return tag[:end]
+	}
+	return tag
 }
 
 type fileInput struct {
@@ -119,6 +128,8 @@ func (a *API) serveStrategies() {
 				text = fmt.Appendf(text, "fixme: %q\n", note)
 			}
 			return &fileReply{"application/yaml; charset=utf-8", etag(saved), text}, err
+		}, func(op *huma.Operation) {
+			op.Responses = map[string]*huma.Response{"200": {Content: content[string](a, "application/yaml")}}
 		})
 	handle(a, route{admin, http.MethodPut, "/v1/strategies/{id}", "saveStrategy", "Save a strategy; players see no change until it is assembled"},
 		func(ctx context.Context, in *fileInput) (*savedReply, error) {
