@@ -28,7 +28,7 @@ func (s *Server) wireConsole() error {
 	if s.config.WorkerOnly {
 		return nil
 	}
-	browsers := httpapi.Browsers{Now: s.config.Now}
+	browsers := httpapi.Browsers{Sessions: s.sql, Now: s.config.Now}
 	for origin := range strings.FieldsSeq(strings.Join(s.config.AllowOrigin, " ")) {
 		spelt, err := spellOrigin(origin)
 		if err != nil {

@@ -38,6 +38,7 @@ type API struct {
 	keys    []key
 	limiter *limiter
 	engine  *raffle.Engine
+	access  map[endpoint]access
 	// browsers is nil on an instance that takes neither sessions nor player tokens.
 	browsers *Browsers
 	// playerRoutes holds the methods, by Gin's path, that a player token may call.
@@ -50,16 +51,19 @@ type API struct {
 func init() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = fromHuma
-	huma.DefaultArrayNullable = false
+	huma.DefaultArrayNullable, huma.ValidateStrictCasing = false, true
 }
 
 // New makes an API that serves only its own description.
 func New(config Config) *API {
-	a := &API{config: config, router: gin.New(), keys: config.Keys.digests(config.Limits), limiter: newLimiter(config.Limits), playerRoutes: map[string][]string{}}
+	a := &API{
+		config: config, router: gin.New(), keys: config.Keys.digests(config.Limits), limiter: newLimiter(config.Limits),
+		access: map[endpoint]access{}, playerRoutes: map[string][]string{},
+	}
 	_ = a.router.SetTrustedProxies(nil) // cannot fail without addresses
 	a.router.HandleMethodNotAllowed, a.router.RedirectTrailingSlash = true, false
 	a.router.UseEscapedPath = true // an id may hold a slash
-	a.router.Use(a.observe())
+	a.router.Use(a.observe(), a.gate)
 	a.router.NoRoute(func(c *gin.Context) {
 		fail(c, fromHuma(http.StatusNotFound, "there is no such route; see /openapi.json"))
 	})
@@ -68,8 +72,9 @@ func New(config Config) *API {
 	})
 
 	spec := huma.DefaultConfig("Tombola", config.Version)
-	spec.DocsPath, spec.SchemasPath, spec.CreateHooks = "", "", nil
-	spec.RejectUnknownQueryParameters = true
+	spec.OpenAPIPath, spec.DocsPath, spec.SchemasPath, spec.CreateHooks = "", "", "", nil
+	spec.Formats = map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat}
+	spec.OnAddOperation = []huma.AddOpFunc{a.declare, corrector{done: map[string]bool{}}.correct}
 	spec.Transformers = []huma.Transformer{func(ctx huma.Context, _ string, body any) (any, error) {
 		if p, failed := body.(*Problem); failed {
 			p.prepare(humagin.Unwrap(ctx))
@@ -82,6 +87,7 @@ func New(config Config) *API {
 	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[strategy.Decimal](), reflect.TypeFor[float64]())
 	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[domain.Problem](), reflect.TypeFor[Fault]())
 	a.huma = humagin.New(a.router, spec)
+	a.serveDescription()
 	return a
 }
 
@@ -109,6 +115,7 @@ type route struct {
 
 func (r route) operation() huma.Operation {
 	op := huma.Operation{Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, MaxBodyBytes: maxBodyBytes, DefaultStatus: http.StatusOK}
+	op.Metadata = map[string]any{roleKey: r.role}
 	if r.role != anyone {
 		op.Security, op.Description = []map[string][]string{{"key": {}}}, "Takes the "+r.role.String()+" key."
 	}
@@ -123,20 +130,13 @@ func replyWith[Body any](body Body, err error) (*reply[Body], error) {
 	return &reply[Body]{body}, err
 }
 
-// handle adds a route. The key is checked before the body is read, and the
-// handler finds the caller in its context.
+// handle adds a route. The gate checks the key before the body is read, and
+// refuses what In has no field for. The handler finds the caller in its context.
 func handle[In, Out any](a *API, r route, handler func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
 	op := r.operation()
 	a.offerToPlayers(&op)
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-		c := humagin.Unwrap(ctx)
-		who, err := a.admit(c, r.role)
-		if err != nil {
-			fail(c, err)
-			return
-		}
-		c.Request.Header.Set("Content-Type", "application/json") // curl -d calls its JSON a form
-		c.Request = c.Request.WithContext(withCaller(c.Request.Context(), who))
+		humagin.Unwrap(ctx).Request.Header.Set("Content-Type", "application/json") // curl -d calls its JSON a form
 		next(ctx)
 	}}
 	for _, change := range adjust {

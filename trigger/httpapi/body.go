@@ -61,8 +61,13 @@ func describePlain[In, Out any](a *API, r route, parameters ...*huma.Param) {
 	op := r.operation()
 	op.Parameters = parameters
 	op.RequestBody = &huma.RequestBody{Required: true, Content: content[In](a, "application/json")}
+	a.describe(op, content[Out](a, "application/json"))
+}
+
+// describe adds an operation with its answer, and so tells the gate of it.
+func (a *API) describe(op huma.Operation, answer map[string]*huma.MediaType) {
 	op.Responses = map[string]*huma.Response{
-		"200":     {Description: "OK", Content: content[Out](a, "application/json")},
+		"200":     {Description: "OK", Content: answer},
 		"default": {Description: "Error", Content: content[Problem](a, problemType)},
 	}
 	a.offerToPlayers(&op)

@@ -19,8 +19,9 @@ type Browsers struct {
 	// TokenSecrets verify player tokens, and the first signs. Without one, no token is taken.
 	TokenSecrets []string
 	// Origins may embed the wheel. Each is spelt as a browser sends it.
-	Origins []string
-	Now     func() time.Time
+	Origins  []string
+	Now      func() time.Time
+	Sessions Sessions
 
 	buckets                *lru.Cache[raffle.PlayerKey, *rate.Limiter] // of the players who hold tokens
 	demoWheel, demoConsole string
@@ -42,18 +43,19 @@ func (a *API) ServeBrowsers(browsers Browsers, pages Pages) {
 	a.browsers = &browsers
 	a.serveSessions()
 	a.serveTokens()
-	reading := []string{http.MethodGet, http.MethodHead}
-	a.router.Match(reading, "/", gin.WrapF(pages.Console))
-	a.router.Match(reading, "/wheel", gin.WrapF(pages.Wheel))
-	a.router.Match(reading, "/assets/*name", func(c *gin.Context) {
+	page := access{anyQuery: true}
+	a.serveUndescribed("/", page, gin.WrapF(pages.Console), http.MethodGet, http.MethodHead)
+	a.serveUndescribed("/wheel", page, gin.WrapF(pages.Wheel), http.MethodGet, http.MethodHead)
+	a.serveUndescribed("/assets/*name", page, func(c *gin.Context) {
 		name := strings.TrimPrefix(c.Param("name"), "/")
 		if pages.Embeddable(name) {
 			a.shareAcrossOrigins(c)
 		}
 		pages.Asset(c.Writer, c.Request, name)
-	})
+	}, http.MethodGet, http.MethodHead)
 	for path, methods := range a.playerRoutes {
-		a.router.OPTIONS(path, func(c *gin.Context) { a.preflight(c, methods) })
+		// A preflight carries the query of the request that follows it.
+		a.serveUndescribed(path, access{anyQuery: true}, func(c *gin.Context) { a.preflight(c, methods) }, http.MethodOptions)
 	}
 }
 

@@ -22,7 +22,7 @@ const demoPlayer = "guest"
 func (a *API) ServeDemo(strategy int64, adminKey string) {
 	link := func(path string, open func(*gin.Context) (string, error)) string {
 		pass := strings.ToLower(rand.Text())
-		a.router.GET(path, func(c *gin.Context) {
+		a.serveUndescribed(path, access{query: map[string]bool{"pass": false}}, func(c *gin.Context) {
 			c.Header("Cache-Control", "no-store")
 			c.Header("Referrer-Policy", "no-referrer")
 			if subtle.ConstantTimeCompare([]byte(c.Query("pass")), []byte(pass)) != 1 {
@@ -30,17 +30,19 @@ func (a *API) ServeDemo(strategy int64, adminKey string) {
 			} else if target, err := open(c); err != nil {
 				fail(c, err)
 			} else {
-				c.Redirect(http.StatusSeeOther, target)
+				c.Header("Location", target) // left relative, for a proxy that adds a prefix
+				c.Status(http.StatusSeeOther)
 			}
-		})
+		}, http.MethodGet)
 		return path + "?pass=" + pass // in the query, which is never logged
 	}
 	a.browsers.demoWheel = link("/demo/wheel", func(*gin.Context) (string, error) {
 		token, err := a.issueToken(strategy, TokenRequest{UserID: demoPlayer, TTLSeconds: int64(maxTokenLife / time.Second)})
-		return "/wheel#token=" + token.Token, err
+		return "../wheel#token=" + token.Token, err
 	})
-	a.browsers.demoConsole = link("/demo/console", func(c *gin.Context) (string, error) {
-		return "/", a.openSession(c, a.keyOf(adminKey))
+	// This one is beside the console, since a cookie goes to the folder that set it.
+	a.browsers.demoConsole = link("/demo-console", func(c *gin.Context) (string, error) {
+		return "./", a.openSession(c, a.keyOf(adminKey))
 	})
 }
 

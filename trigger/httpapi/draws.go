@@ -15,10 +15,10 @@ import (
 
 // DrawRequest asks for draws.
 type DrawRequest struct {
-	UserID     string         `json:"user_id" minLength:"1" maxLength:"128" doc:"A player token may leave it out."`
-	RequestID  string         `json:"request_id" minLength:"1" maxLength:"128" doc:"Chosen by the caller. Sending it again gives the first answer and costs nothing."`
-	Count      *int64         `json:"count,omitempty" minimum:"1" maximum:"100" default:"1" doc:"All of them are made, or none."`
-	Attributes map[string]any `json:"attributes,omitempty" doc:"What rule_expr and rule_weight may read."`
+	UserID     string     `json:"user_id" minLength:"1" maxLength:"128" required:"false" doc:"Only a player token may leave it out."`
+	RequestID  string     `json:"request_id" minLength:"1" maxLength:"128" doc:"Chosen by the caller. Sending it again gives the first answer and costs nothing."`
+	Count      *int64     `json:"count,omitempty" minimum:"1" maximum:"100" default:"1" doc:"All of them are made, or none."`
+	Attributes Attributes `json:"attributes,omitempty" doc:"What rule_expr and rule_weight may read."`
 }
 
 // Draw is one draw.
@@ -157,10 +157,7 @@ func (a *API) serveDraws() {
 // draw is on plain Gin, since huma parses each body twice. The description
 // still comes from the same types.
 func (a *API) draw(c *gin.Context) ([]Draw, error) {
-	who, err := a.admit(c, drawer)
-	if err != nil {
-		return nil, err
-	}
+	who := callerOf(c.Request.Context())
 	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
 	if err != nil {
 		return nil, domain.Invalidf("the strategy's id in the path must be a whole number")

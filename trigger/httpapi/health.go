@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 	"golang.org/x/sync/singleflight"
 )
@@ -36,13 +37,12 @@ func (a *API) ServeHealth(checks map[string]func(context.Context) error, metrics
 		})
 
 	// Stock figures would tell a player when a paced prize is on offer, so metrics take a key.
-	a.router.GET("/metrics", func(c *gin.Context) {
-		if _, err := a.admit(c, scraper); err != nil {
-			fail(c, err)
-			return
-		}
-		metrics.ServeHTTP(c.Writer, c.Request)
-	})
+	scrape := route{scraper, http.MethodGet, "/metrics", "getMetrics", "Metrics for Prometheus"}.operation()
+	scrape.Parameters = []*huma.Param{{
+		Name: "name[]", In: "query", Description: "Only these metrics.", Schema: &huma.Schema{Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeString}},
+	}}
+	a.describe(scrape, content[string](a, "text/plain"))
+	a.router.GET(scrape.Path, gin.WrapH(metrics))
 }
 
 func probe(checks map[string]func(context.Context) error) error {

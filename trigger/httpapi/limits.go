@@ -108,13 +108,13 @@ func (r room) Load() int { return len(r) }
 // slowAfter is how long a request runs between two looks at the database.
 const slowAfter = time.Second
 
-// bound serves a request within the limits of its route. An audit or an export
+// bound serves a request with a key, token or session within the limits of its route. An audit or an export
 // takes as long as its data, so in place of a deadline a request is cancelled
 // when the database stops answering.
 func (l *limiter) bound(c *gin.Context) {
 	switch route := c.FullPath(); {
 	case route == "/v1/strategies/:id/draws" && c.Request.Method == http.MethodPost, // has enter, and its batches' deadlines
-		route == "/healthz", route == "/readyz", route == "/metrics":
+		route == "/metrics":
 		c.Next()
 		return
 	}

@@ -70,5 +70,5 @@ func (a *API) serveSafely(c *gin.Context) {
 			fail(c, p)
 		}
 	}()
-	a.limiter.bound(c)
+	c.Next()
 }

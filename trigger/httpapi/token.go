@@ -21,6 +21,8 @@ import (
 
 const (
 	maxTokenLife = time.Hour
+	// audience is our name in a token that says whom it is for.
+	audience = "tombola"
 	// clockSkew is how far the shop's clock may be from ours.
 	clockSkew = 30 * time.Second
 	// Unlike a key, a token is in the public's hands, so its requests a second are always limited.
@@ -34,15 +36,15 @@ var playerOperations = []string{"draw", "getWheel", "listDraws", "getDisclosure"
 // playerClaims is what the shop signs. The subject is the player.
 type playerClaims struct {
 	jwt.RegisteredClaims
-	Strategy   int64          `json:"strategy_id"`
-	Attributes map[string]any `json:"attributes,omitempty"`
+	Strategy   int64      `json:"strategy_id"`
+	Attributes Attributes `json:"attributes,omitempty"`
 }
 
 // TokenRequest asks for a player token.
 type TokenRequest struct {
-	UserID     string         `json:"user_id"`
-	Attributes map[string]any `json:"attributes,omitempty"`
-	TTLSeconds int64          `json:"ttl_seconds,omitempty" minimum:"1" maximum:"3600" default:"900"`
+	UserID     string     `json:"user_id"`
+	Attributes Attributes `json:"attributes,omitempty"`
+	TTLSeconds int64      `json:"ttl_seconds,omitempty" minimum:"1" maximum:"3600" default:"900"`
 }
 
 // Token lets a browser play as one player of one strategy.
@@ -93,18 +95,33 @@ func (a *API) readToken(signed string) (*playerClaims, error) {
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return nil, domain.Errorf(domain.Unauthorized, "token_expired", "the player token has expired; get a new one from the shop")
 	case errors.Is(err, jwt.ErrTokenMalformed):
-		return nil, badToken("expected a JWT with a string sub, a number strategy_id and a number exp")
+		return nil, badToken(whatIsMalformed(err))
 	case err != nil:
 		return nil, badToken(err.Error())
 	case claims.ExpiresAt.After(a.browsers.Now().Add(maxTokenLife + clockSkew)):
 		return nil, badToken("exp must be at most an hour from now, in seconds since 1970")
+	case len(claims.Audience) > 0 && !slices.Contains(claims.Audience, audience):
+		return nil, badToken(`aud names another service; leave it out, or add "` + audience + `"`)
 	case claims.Strategy < 1:
 		return nil, badToken("strategy_id is required")
 	}
-	if err := domain.CheckID("sub", claims.Subject); err != nil {
+	if err := claims.check("sub"); err != nil {
 		return nil, badToken(err.Error())
 	}
 	return &claims, nil
+}
+
+// check refuses a player or attributes that no draw would take.
+func (c *playerClaims) check(playerField string) error {
+	_, err := raffle.EncodeAttributes(c.Attributes)
+	return cmp.Or(domain.CheckID(playerField, c.Subject), err)
+}
+
+func whatIsMalformed(err error) string {
+	if errors.Is(err, errNotAnObject) {
+		return errNotAnObject.Error()
+	}
+	return "expected a JWT with a string sub, a number strategy_id and a number exp"
 }
 
 // tokenHolder admits a player to the players' routes of their own strategy.
@@ -162,11 +179,11 @@ func (a *API) issueToken(strategy int64, ask TokenRequest) (Token, error) {
 	if len(a.browsers.TokenSecrets) == 0 {
 		return Token{}, domain.Errorf(domain.Refused, "no_token_secret", "start the server with --token-secret to use player tokens")
 	}
-	if err := cmp.Or(domain.CheckID("user_id", ask.UserID), a.checkLimited(strategy)); err != nil {
-		return Token{}, err
-	}
 	expiry := jwt.NewNumericDate(a.browsers.Now().Add(time.Duration(ask.TTLSeconds) * time.Second))
 	claims := playerClaims{jwt.RegisteredClaims{Subject: ask.UserID, ExpiresAt: expiry}, strategy, ask.Attributes}
+	if err := cmp.Or(claims.check("user_id"), a.checkLimited(strategy)); err != nil {
+		return Token{}, err
+	}
 	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(a.browsers.TokenSecrets[0]))
 	return Token{signed, expiry.UTC()}, err
 }

@@ -277,7 +277,7 @@ func demo(config *server.Config) { config.Demo = true }
 func demoLinks(t *testing.T, i *servertest.Instance) (wheel, console string) {
 	var printed bytes.Buffer
 	i.Welcome(&printed)
-	links := regexp.MustCompile(`http\S+/demo/\S+`).FindAllString(printed.String(), -1)
+	links := regexp.MustCompile(`http\S+/demo\S+`).FindAllString(printed.String(), -1)
 	require.Len(t, links, 2)
 	return links[0], links[1]
 }
@@ -292,7 +292,7 @@ func TestTheDemosLinksNeedTheFlagAndTheirOwnPass(t *testing.T) {
 		i.Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, link, nil))
 		return answer
 	}
-	for _, link := range []string{"/demo/console", "/demo/console?pass=", "/demo/wheel", strings.Replace(wheel, "/wheel", "/console", 1)} {
+	for _, link := range []string{"/demo-console", "/demo-console?pass=", "/demo/wheel", strings.Replace(wheel, "/wheel", "-console", 1)} {
 		answer := follow(i, link)
 		assert.Equal(t, http.StatusForbidden, answer.Code, link)
 		assert.Empty(t, answer.Header().Get("Set-Cookie"))
