@@ -24,17 +24,35 @@ type Place struct {
 	Slot int64
 }
 
-// Store keeps the pools.
+// Holding is a code's place, and whether it has left it for a winner.
+type Holding struct {
+	Place
+	Won    bool
+	Closed bool // its strategy is
+}
+
+// LeftOver reports a code that nobody will ever win where it is, so that another pool may have it.
+func (h Holding) LeftOver() bool { return h.Closed && !h.Won }
+
+// Store keeps the pools. A won code stays at its slot, and the others fill the
+// lowest slots that have no record.
 type Store interface {
+	// Find gives the holding of each code that a pool has.
+	Find(ctx context.Context, codes []string) (map[string]Holding, error)
 	// Add appends codes to a pool, if CheckOpen allows, and puts them on offer.
-	// It leaves out those that a pool has, and says which pool. A closed
-	// strategy gives up a code that nobody won.
-	Add(ctx context.Context, pool Pool, codes []string) (known map[string]Pool, err error)
+	// It leaves out those that a pool has, unless they are left over there, and
+	// gives the holdings that it found.
+	Add(ctx context.Context, pool Pool, codes []string) (map[string]Holding, error)
+	// Withdraw removes those of some codes that the pool has and nobody has won,
+	// if CheckWithdrawal allows, and gives the holdings that it found.
+	Withdraw(ctx context.Context, pool Pool, codes []string) (map[string]Holding, error)
+	// WithdrawLast does so for the unwon codes that would go last, and counts them.
+	WithdrawLast(ctx context.Context, pool Pool, most int) (int, error)
 	// At gives the code of each place. It shares round trips with other calls.
 	At(places []Place) ([]string, error)
 }
 
-// Pools imports codes, and finds those of wins.
+// Pools imports and withdraws codes, and finds those of wins.
 type Pools struct {
 	Store  Store
 	Engine *raffle.Engine
@@ -42,74 +60,21 @@ type Pools struct {
 
 // PoolSize is how far a pool is used.
 type PoolSize struct {
-	Total int64 `json:"total" doc:"Codes ever imported."`
+	Total int64 `json:"total" doc:"Codes in the pool, won or not."`
 	Used  int64 `json:"used" doc:"Codes that were won, those of lapsed and voided wins included."`
 	Left  int64 `json:"left"`
 }
 
-// CodeImport is what became of a file.
-type CodeImport struct {
-	Added    int      `json:"added"`
-	Repeated int      `json:"repeated" doc:"Codes that were left out."`
-	Repeats  []Repeat `json:"repeats" doc:"The first 1,000 of them."`
-	PoolSize
-}
-
-// Repeat is a code that the file or a pool already had.
-type Repeat struct {
-	Line      int   `json:"line"`
-	FirstLine int   `json:"first_line,omitempty" doc:"Where the file first has the code."`
-	Strategy  int64 `json:"strategy_id,omitempty" doc:"With award_id, the pool that has the code."`
-	Award     int64 `json:"award_id,omitempty"`
-}
-
-const (
-	maxRepeats = 1000
-	// importChunk bounds a transaction, for which the embedded store holds back draws.
-	importChunk = 5000
-)
-
-// Import adds the codes of a file from Read. If it fails part of the way, the
-// same file may be sent again: what is already there is left out.
-func (p *Pools) Import(ctx context.Context, pool Pool, codes []Code) (CodeImport, error) {
-	result := CodeImport{Repeats: []Repeat{}}
-	firstLine := make(map[string]int, len(codes))
-	for chunk := range slices.Chunk(codes, importChunk) {
-		var fresh []string
-		for _, code := range chunk {
-			if firstLine[code.Text] == 0 {
-				firstLine[code.Text], fresh = code.Line, append(fresh, code.Text)
-			}
-		}
-		known, err := p.Store.Add(ctx, pool, fresh)
-		if err != nil {
-			return CodeImport{}, err
-		}
-		for _, code := range chunk {
-			if first := firstLine[code.Text]; first != code.Line {
-				result.repeat(Repeat{Line: code.Line, FirstLine: first})
-			} else if other, found := known[code.Text]; found {
-				result.repeat(Repeat{Line: code.Line, Strategy: other.Strategy, Award: other.Award})
-			}
-		}
-	}
-	result.Added = len(codes) - result.Repeated
-	if err := p.Engine.Stock.Warm(ctx, pool.Strategy); err != nil {
-		slog.WarnContext(ctx, "stock was not warmed", "strategy", pool.Strategy, "error", err) // the next draw sees to it
-	}
-	var err error
-	result.PoolSize, err = p.Count(ctx, pool)
-	return result, err
-}
-
-func (i *CodeImport) repeat(r Repeat) {
-	if i.Repeated++; i.Repeated <= maxRepeats {
-		i.Repeats = append(i.Repeats, r)
-	}
-}
+// codesPerChange bounds a transaction, for which the embedded store holds back draws.
+const codesPerChange = 5000
 
 // Count includes every committed win.
 func (p *Pools) Count(ctx context.Context, pool Pool) (PoolSize, error) {
+	return p.size(ctx, pool, pool.shelfWithCodes)
+}
+
+// size counts a pool that passes a check.
+func (p *Pools) size(ctx context.Context, pool Pool, check func(raffle.Saved, []stock.Shelf) (stock.Shelf, error)) (PoolSize, error) {
 	saved, err := p.Engine.Catalog.Saved(ctx, pool.Strategy)
 	if err != nil {
 		return PoolSize{}, err
@@ -118,9 +83,26 @@ func (p *Pools) Count(ctx context.Context, pool Pool) (PoolSize, error) {
 	if err != nil {
 		return PoolSize{}, err
 	}
-	shelf, err := pool.shelf(saved, shelves)
-	used := shelf.Won - shelf.Unslotted
-	return PoolSize{Total: shelf.Codes, Used: used, Left: shelf.Codes - used}, err
+	shelf, err := check(saved, shelves)
+	return SizeOf(shelf), err
+}
+
+// SizeOf counts the codes of a shelf. An award that does not give its codes uses none.
+func SizeOf(shelf stock.Shelf) PoolSize {
+	size := PoolSize{Total: shelf.Codes}
+	if shelf.NeedsCodes {
+		size.Used = shelf.Won - shelf.Unslotted
+	}
+	size.Left = size.Total - size.Used
+	return size
+}
+
+// sizeAfterChange also tells Redis of the change.
+func (p *Pools) sizeAfterChange(ctx context.Context, pool Pool) (PoolSize, error) {
+	if err := p.Engine.Stock.Warm(ctx, pool.Strategy); err != nil {
+		slog.WarnContext(ctx, "stock was not warmed", "strategy", pool.Strategy, "error", err) // the next draw sees to it
+	}
+	return p.size(ctx, pool, func(_ raffle.Saved, shelves []stock.Shelf) (stock.Shelf, error) { return pool.among(shelves), nil })
 }
 
 // CheckOpen gives the shelf of a pool that may take more codes.
@@ -131,12 +113,33 @@ func (p Pool) CheckOpen(saved raffle.Saved, shelves []stock.Shelf) (stock.Shelf,
 	return p.shelf(saved, shelves)
 }
 
-// shelf accepts an award that is only saved, so that its codes can be there
-// before its first draw.
-func (p Pool) shelf(saved raffle.Saved, shelves []stock.Shelf) (shelf stock.Shelf, err error) {
+// CheckWithdrawal gives the shelf of a pool that may give up codes.
+func (p Pool) CheckWithdrawal(saved raffle.Saved, shelves []stock.Shelf) (stock.Shelf, error) {
+	if saved.State == raffle.Closed {
+		return stock.Shelf{}, domain.Errorf(domain.Refused, string(raffle.Closed), "the strategy is closed, so its unwon codes are already free to be imported elsewhere")
+	}
+	return p.shelfWithCodes(saved, shelves)
+}
+
+// shelfWithCodes also accepts an award that was removed, or had its codes turned off, after an import.
+func (p Pool) shelfWithCodes(saved raffle.Saved, shelves []stock.Shelf) (stock.Shelf, error) {
+	if shelf := p.among(shelves); shelf.Codes > 0 {
+		return shelf, nil
+	}
+	return p.shelf(saved, shelves)
+}
+
+func (p Pool) among(shelves []stock.Shelf) (shelf stock.Shelf) {
 	if i := slices.IndexFunc(shelves, func(s stock.Shelf) bool { return s.Award == p.Award }); i >= 0 {
 		shelf = shelves[i]
 	}
+	return shelf
+}
+
+// shelf accepts an award that is only saved, so that its codes can be there
+// before its first draw.
+func (p Pool) shelf(saved raffle.Saved, shelves []stock.Shelf) (shelf stock.Shelf, err error) {
+	shelf = p.among(shelves)
 	i := slices.IndexFunc(saved.Strategy.Awards, func(a strategy.Award) bool { return a.ID == p.Award })
 	switch {
 	case saved.State == "":

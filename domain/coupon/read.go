@@ -1,9 +1,7 @@
 package coupon
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,97 +17,141 @@ const (
 	MaxCodes     = 500_000
 	MaxCodeBytes = 255
 
-	maxProblems = 20
 	// headerRows is how far down a header may be, below titles.
 	headerRows = 20
 )
 
 // Code is one code of a file.
 type Code struct {
-	Text string
-	Line int
+	Text string `json:"code"`
+	Line int    `json:"line"`
 }
 
 // Layout settles what a file leaves in doubt.
 type Layout struct {
-	Column   string // the heading of the codes, or their column's number from 1
-	Verbatim bool   // take lines as codes even if they look like a title, a total or a number
+	Column    string // the heading of the codes, or their column's number from 1
+	Skip      int    // lines at the top that hold no codes
+	Separator string // of cells in text: comma, semicolon, tab, space or pipe
+	Encoding  string // of text, by its name in the WHATWG Encoding Standard
+	Sheet     string // of a workbook
+	Verbatim  bool   // take lines as codes even if they are not plainly so
 }
 
-// Read finds the codes in text or CSV, repeats included. Whatever it reads is
-// given to a winner, so it refuses a file rather than guess. No error quotes a code.
+// Read finds the codes in text, CSV or an .xlsx workbook, repeats included. Whatever
+// it reads is given to a winner, so it refuses a file that is not plainly a list of
+// codes. No error quotes a code.
 func Read(data []byte, layout Layout) ([]Code, error) {
-	if len(data) > MaxFileBytes {
-		return nil, domain.Errorf(domain.TooLarge, "too_large", "a code file may be at most %d MiB; import it in parts", MaxFileBytes>>20)
-	}
-	r := reader{Layout: layout, column: -1}
-	if number, err := strconv.Atoi(layout.Column); err == nil {
-		if r.column, r.Column = number-1, ""; number < 1 {
-			return nil, domain.Invalidf("column must be a heading, or a number from 1")
-		}
-	}
-	rows, err := tableOf(data)
-	if err != nil {
+	r := reader{Layout: layout}
+	if err := r.read(data); err != nil {
 		return nil, err
 	}
-	r.read(rows)
-	if len(r.codes) > MaxCodes {
-		return nil, domain.Errorf(domain.TooLarge, "too_large", "a code file may hold at most %d codes; import it in parts", MaxCodes)
+	r.refuseDamage()
+	if !r.Verbatim && r.faults.none() {
+		r.refuseDoubts()
 	}
-	if len(r.problems) == 0 && !r.Verbatim {
-		r.doubt()
-	}
-	if len(r.problems) == 0 && len(r.codes) == 0 {
-		r.problem(0, "the file holds no codes; expected one on each line")
-	}
-	if len(r.problems) > 0 {
-		return nil, refuse(r.problems...)
-	}
-	return r.codes, nil
+	return r.result()
 }
 
-func refuse(problems ...domain.Problem) error {
-	return &domain.Error{Kind: domain.Invalid, Code: "invalid_codes", Detail: "the code file was not imported", Problems: problems}
+// ReadUnjudged is Read for codes that are only looked up. It takes what Read
+// would refuse, since that may be just what has to leave a pool.
+func ReadUnjudged(data []byte, layout Layout) ([]Code, error) {
+	r := reader{Layout: layout}
+	if err := r.read(data); err != nil {
+		return nil, err
+	}
+	return r.result()
 }
 
+// reader takes the cells of one column out of a table.
 type reader struct {
 	Layout
-	header   []string // nil without one
-	column   int      // from 0; -1 for each row's only cell
-	codes    []Code
-	problems []domain.Problem
+	table     table
+	top       []row // the first rows, among which a header may be
+	header    row   // without cells if there is none
+	column    int   // from 0; -1 for each row's only cell
+	firstCell int   // the column of the first code
+	codes     []Code
+	faults    faults
+	doubts    faults // which Verbatim settles
 }
 
-func (r *reader) problem(line int, format string, args ...any) {
-	if len(r.problems) < maxProblems {
-		r.problems = append(r.problems, domain.Problem{Line: line, Message: fmt.Sprintf(format, args...)})
+func (r *reader) read(data []byte) (err error) {
+	if len(data) > MaxFileBytes {
+		return tooLarge("a code file may be at most %d MiB; send it in parts", MaxFileBytes>>20)
 	}
+	if r.Skip < 0 || r.Skip > MaxCodes {
+		return domain.Invalidf("skip must be a number of lines, from 0 to %d", MaxCodes)
+	}
+	r.column = -1
+	if number, err := strconv.Atoi(r.Column); err == nil {
+		if r.column, r.Column = number-1, ""; number < 1 {
+			return domain.Invalidf("column must be a heading, or a number from 1")
+		}
+	}
+	if r.table, err = tableOf(data, r.Layout); err != nil {
+		return err
+	}
+	for row, err := range r.table.rows {
+		switch {
+		case err != nil && r.table.undecoded > 0:
+			return refuseLine(r.table.undecoded, notDecoded)
+		case err != nil:
+			return err
+		case row.line <= r.Skip:
+		case len(r.top) < headerRows:
+			row.cells = slices.Clone(row.cells)
+			if r.top = append(r.top, row); len(r.top) == headerRows {
+				r.takeTop()
+			}
+		default:
+			r.take(row)
+		}
+		if len(r.codes) > MaxCodes {
+			return tooLarge("a code file may hold at most %d codes; send it in parts", MaxCodes)
+		}
+	}
+	if len(r.top) < headerRows {
+		r.takeTop()
+	}
+	return nil
 }
 
-func (r *reader) read(rows *table) {
-	var top []row
-	for len(top) < headerRows && rows.next() {
-		top = append(top, rows.row)
+func (r *reader) result() ([]Code, error) {
+	if r.faults.none() && len(r.codes) == 0 {
+		r.faults.add(0, noCodes)
 	}
-	for _, row := range r.belowHeader(top) {
+	switch {
+	case r.faults.none():
+		return r.codes, nil
+	case r.table.undecoded > 0: // the likely cause of the rest
+		return nil, refuseLine(r.table.undecoded, notDecoded)
+	}
+	return nil, r.faults.refusal()
+}
+
+// takeTop finds the header among the first rows, and takes those below it.
+func (r *reader) takeTop() {
+	at := slices.IndexFunc(r.top, r.isHeader)
+	if at >= 0 && at+1 < len(r.top) && len(r.top[at].cells) == 1 && r.isHeader(r.top[at+1]) {
+		at++ // the first was a title, such as Coupons
+	}
+	switch {
+	case at >= 0:
+		r.takeHeader(r.top[at], r.top[:at])
+	case r.Column != "":
+		r.faults.addf(0, "no column is headed %q", r.Column)
+		r.column = 0
+	}
+	for _, row := range r.top[at+1:] {
 		r.take(row)
 	}
-	for len(r.problems) < maxProblems && len(r.codes) <= MaxCodes && rows.next() {
-		r.take(rows.row)
-	}
-	r.problems = append(r.problems, rows.problems...)
 }
 
-var (
-	codeHeading = regexp.MustCompile(`^((coupon|voucher|promo|promotion|discount|gift|giftcard|redemption|redeem)?codes?|coupons?|vouchers?|(优惠|兑换|优惠券|券|激活|礼品)码|卡密)$`)
-	wordBreaks  = strings.NewReplacer(" ", "", "_", "", "-", "", ":", "")
-)
-
-func folded(heading string) string { return wordBreaks.Replace(strings.ToLower(heading)) }
+func (r *reader) isHeader(row row) bool { return r.headings(row) != nil }
 
 // headings gives the columns of a row that are named as holding codes.
-func (r *reader) headings(cells []string) (columns []int) {
-	for i, cell := range cells {
+func (r *reader) headings(row row) (columns []int) {
+	for i, cell := range row.cells {
 		named := codeHeading.MatchString(folded(cell)) && (r.column < 0 || r.column == i)
 		if r.Column != "" {
 			named = folded(cell) == folded(r.Column)
@@ -121,111 +163,64 @@ func (r *reader) headings(cells []string) (columns []int) {
 	return columns
 }
 
-// belowHeader finds the header among the first rows, and drops it with the titles above it.
-func (r *reader) belowHeader(top []row) []row {
-	for i, row := range top {
-		columns := r.headings(row.cells)
-		if len(columns) == 0 {
-			continue
-		}
-		if len(columns) > 1 {
-			r.problem(row.line, "columns %d and %d may both hold the codes; set column to the right one", columns[0]+1, columns[1]+1)
-		}
-		r.header, r.column = row.cells, columns[0]
-		for _, title := range top[:i] {
-			// Two files may have been joined, of which only the second has a header.
-			if cell := title.cell(r.column); cell != "" && len(title.cells) == len(row.cells) && !wordy(cell) {
-				r.problem(title.line, "this looks like a code, but is above the header on line %d; remove one of the two lines", row.line)
-			}
-		}
-		return top[i+1:]
+func (r *reader) takeHeader(header row, titles []row) {
+	columns := r.headings(header)
+	if len(columns) > 1 {
+		r.faults.addf(header.line, "columns %d and %d may both hold the codes; set column to the right one", columns[0]+1, columns[1]+1)
 	}
-	if r.Column != "" {
-		r.problem(0, "no column is headed %q", r.Column)
-		r.column = 0
+	r.header, r.column = header, columns[0]
+	for _, title := range titles {
+		// Two files may have been joined, of which only the second has a header.
+		if cell := title.cell(r.column); len(title.cells) == len(header.cells) && isToken(cell) && (hasDigit(cell) || cell == strings.ToUpper(cell)) {
+			r.faults.addf(title.line, "this looks like a code, but is above the header on line %d; remove the header, or set skip to %d", header.line, header.line-1)
+		}
 	}
-	return top
 }
 
 func (r *reader) take(row row) {
-	text := row.cell(r.column)
-	if r.column < 0 {
-		text = cmp.Or(row.cells...)
+	column := r.column
+	if column < 0 {
+		column = slices.IndexFunc(row.cells, func(cell string) bool { return cell != "" })
 	}
-	switch {
-	case r.header != nil && slices.Equal(row.cells, r.header): // files that were joined
-	case r.column < 0 && slices.Index(row.cells, text) < len(row.cells)-1:
-		r.problem(row.line, "the line has several cells and no column is headed code; put one code on each line, or set column to their heading or number")
-	case r.header != nil && len(row.cells) > len(r.header):
-		r.problem(row.line, "the line has %d cells and the header has %d; put quotes around a cell that holds a comma or a semicolon", len(row.cells), len(r.header))
+	switch text := row.cell(column); {
+	case slices.Equal(row.cells, r.header.cells): // files that were joined
+	case r.column < 0 && column < len(row.cells)-1:
+		r.faults.add(row.line, "the line has several cells and no column is headed code; put one code on each line, or set column to their heading or number")
+	case r.header.cells != nil && r.table.separator != 0 && len(row.cells) > r.header.width:
+		r.faults.addf(row.line, "the line has %d cells and the header has %d; put quotes around a cell that holds the separator", len(row.cells), r.header.width)
 	case text == "":
-		r.problem(row.line, "column %d holds no code", r.column+1)
+		r.faults.addf(row.line, "column %d holds no code; remove the line", column+1)
 	case len(text) > MaxCodeBytes:
-		r.problem(row.line, "the code is %d bytes long; the limit is %d", len(text), MaxCodeBytes)
-	case strings.ContainsFunc(text, func(c rune) bool { return c == utf8.RuneError || unicode.IsControl(c) || invisible(c) }):
-		r.problem(row.line, "the code holds a hidden character or is not UTF-8; save the file as CSV UTF-8")
+		r.faults.addf(row.line, "the code is %d bytes long and the limit is %d; put one code on each line", len(text), MaxCodeBytes)
+	case strings.ContainsFunc(text, unprintable):
+		r.faults.add(row.line, "the code holds a hidden character, such as a tab or a line break; put one code on each line")
 	default:
+		if r.codes == nil {
+			r.firstCell = column
+		}
+		if column != r.firstCell && r.table.separator != '\t' { // a tab may only indent
+			r.doubts.add(row.line, "this is in another column than the first code"+removeOrVerbatim)
+		}
+		if row.hidden {
+			r.doubts.add(row.line, "the row is hidden or filtered out"+removeOrVerbatim)
+		}
 		r.codes = append(r.codes, Code{text, row.line})
 	}
 }
 
-// rounded is what a spreadsheet makes of a long number, such as 1.23457E+15.
-var rounded = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
-
-// doubt refuses lines that are unlike the rest: words at either end of the
-// file, a rule of dashes, or a space in a code when most have none.
-func (r *reader) doubt() {
-	isCode := func(code Code) bool { return !wordy(code.Text) }
-	first, last := slices.IndexFunc(r.codes, isCode), len(r.codes)-1
-	for first >= 0 && !isCode(r.codes[last]) {
-		last--
-	}
-	// Random codes of small letters lack a digit now and then, in the middle too.
-	wordsStandOut := first >= 0 && !slices.ContainsFunc(r.codes[first:last], func(code Code) bool { return !isCode(code) })
-	odd := oddEnds(r.codes)
-	spaced := 0
-	for _, code := range r.codes {
-		if hasSpace(code.Text) {
-			spaced++
-		}
-	}
-	for i, code := range r.codes {
-		switch {
-		case rounded.MatchString(code.Text):
-			r.problem(code.Line, "a spreadsheet has rounded this code to a number; format the column as text and paste the codes again")
-		case wordsStandOut && (i < first || i > last), slices.Contains(odd, i),
-			!strings.ContainsFunc(code.Text, letterOrDigit), hasSpace(code.Text) && 2*spaced <= len(r.codes):
-			r.problem(code.Line, "this looks like a heading or a note, not a code; remove it, or set column to it if it is the heading, or set verbatim if it is a code")
-		}
-	}
+func unprintable(c rune) bool {
+	return c == utf8.RuneError || unicode.In(c, unicode.Cc, unicode.Zl, unicode.Zp) || invisible(c)
 }
 
-// oddEnds finds a first or last line, such as PIN or TOTAL, that has no digit and
-// a length that no other has, among codes that all have one length or all a digit.
-func oddEnds(codes []Code) (odd []int) {
-	digitless := func(code Code) bool { return !strings.ContainsFunc(code.Text, unicode.IsDigit) }
-	var ends []int
-	lengths, allHaveDigits := map[int]bool{}, true
-	for i, code := range codes {
-		if (i == 0 || i == len(codes)-1) && digitless(code) {
-			ends = append(ends, i)
-			continue
-		}
-		lengths[len(code.Text)], allHaveDigits = true, allHaveDigits && !digitless(code)
-	}
-	if len(codes)-len(ends) < 2 || len(lengths) > 1 && !allHaveDigits {
-		return nil
-	}
-	return slices.DeleteFunc(ends, func(i int) bool { return lengths[len(codes[i].Text)] })
+const (
+	noCodes    = "the file holds no codes; expected one on each line"
+	notDecoded = "the line is not text in the encoding that was read, by default UTF-8; set encoding to the file's own, such as gbk, big5, shift_jis, windows-1252 or utf-16le"
+)
+
+func tooLarge(format string, args ...any) error {
+	return domain.Errorf(domain.TooLarge, "too_large", format, args...)
 }
 
-func letterOrDigit(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-
-func hasSpace(text string) bool { return strings.ContainsFunc(text, unicode.IsSpace) }
-
-// wordy reports text that reads as language: it has letters other than A to Z,
-// and either a space or no digit.
-func wordy(text string) bool {
-	return strings.ContainsFunc(text, func(c rune) bool { return unicode.IsLetter(c) && (c < 'A' || c > 'Z') }) &&
-		(hasSpace(text) || !strings.ContainsFunc(text, unicode.IsDigit))
+func refuseLine(line int, format string, args ...any) error {
+	return refuse([]domain.Problem{{Line: line, Message: fmt.Sprintf(format, args...)}})
 }

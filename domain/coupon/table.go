@@ -1,22 +1,51 @@
 package coupon
 
 import (
-	"encoding/csv"
-	"errors"
-	"regexp"
+	"bytes"
+	"iter"
 	"strings"
 	"unicode"
-
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/tombola-engine/tombola/domain"
 )
+
+// table is a file as rows of cells, whatever its format.
+type table struct {
+	// rows ends after an error. A row's cells last only until the next.
+	rows iter.Seq2[row, error]
+	// separator is 0 in a workbook, where no cell can spill into the next.
+	separator rune
+	// undecoded is the first line that is not text in the file's encoding, or 0.
+	undecoded int
+	// longNumbers holds a workbook's numbers that have more digits than it keeps.
+	longNumbers map[float64]bool
+}
+
+func tableOf(data []byte, layout Layout) (table, error) {
+	switch {
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return workbookTable(data, layout.Sheet)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return table{}, refuseLine(0, "this is an .xls workbook, or one with a password; save it as .xlsx without one")
+	}
+	return textTable(data, layout)
+}
 
 // row is a line that is not blank. Its cells are trimmed, and its last is not empty.
 type row struct {
-	line  int
-	cells []string
+	line   int
+	cells  []string
+	width  int // with the empty cells at its end
+	hidden bool
+}
+
+// newRow reports false for a blank line.
+func newRow(line int, cells []string) (row, bool) {
+	filled := 0
+	for i, cell := range cells {
+		if cells[i] = trimmed(cell); cells[i] != "" {
+			filled = i + 1
+		}
+	}
+	return row{line: line, cells: cells[:filled], width: len(cells)}, filled > 0
 }
 
 func (r row) cell(column int) string {
@@ -26,82 +55,20 @@ func (r row) cell(column int) string {
 	return r.cells[column]
 }
 
-// table reads rows one at a time. Plain text is a table of one column.
-type table struct {
-	csv      *csv.Reader
-	row      row
-	problems []domain.Problem
-}
-
-var (
-	lineBreaks = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-	// Excel's note of the separator, which leaves a blank line in its place.
-	separatorNote = regexp.MustCompile(`^"?sep=."?`)
-	quoted        = regexp.MustCompile(`"[^"]*"`)
-)
-
-func tableOf(data []byte) (*table, error) {
-	decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, refuse(domain.Problem{Message: "the file is not text; save it as CSV UTF-8"})
-	}
-	text := separatorNote.ReplaceAllString(lineBreaks.Replace(string(decoded)), "")
-	rows := csv.NewReader(strings.NewReader(text))
-	rows.Comma, rows.FieldsPerRecord = separatorOf(text), -1
-	rows.TrimLeadingSpace = rows.Comma != '\t'
-	return &table{csv: rows}, nil
-}
-
-// separatorOf picks the one that most of the first lines have. The comma loses
-// a tie, since a file split at semicolons has it in its prices.
-func separatorOf(text string) rune {
-	lines := strings.Split(quoted.ReplaceAllString(text[:min(len(text), 16<<10)], ""), "\n")
-	best, most := ',', 0
-	for _, separator := range "\t;," {
-		count := 0
-		for _, line := range lines {
-			if strings.ContainsRune(line, separator) {
-				count++
-			}
-		}
-		if count > most {
-			best, most = separator, count
-		}
-	}
-	return best
-}
-
-func (t *table) next() bool {
-	for t.problems == nil {
-		cells, err := t.csv.Read()
-		if broken, ok := errors.AsType[*csv.ParseError](err); ok {
-			t.problems = []domain.Problem{{Line: broken.StartLine, Message: broken.Err.Error() + "; expected text or CSV"}}
-		}
-		if err != nil {
-			break
-		}
-		filled := 0
-		for i, cell := range cells {
-			if cells[i] = trimmed(cell); cells[i] != "" {
-				filled = i + 1
-			}
-		}
-		if filled > 0 {
-			line, _ := t.csv.FieldPos(0)
-			t.row = row{line, cells[:filled]}
-			return true
-		}
-	}
-	return false
-}
-
-// trimmed also unwraps ="007", which is how an export keeps zeros from a spreadsheet.
+// trimmed also unwraps ="007" and '007, which is how exports keep a spreadsheet
+// from reading a code as a number.
 func trimmed(cell string) string {
+	cell = strings.TrimFunc(cell, blank)
 	if len(cell) > 2 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
-		cell = cell[2 : len(cell)-1]
+		cell = strings.TrimFunc(cell[2:len(cell)-1], blank)
 	}
-	return strings.TrimFunc(cell, func(c rune) bool { return unicode.IsSpace(c) || invisible(c) })
+	if rest, marked := strings.CutPrefix(cell, "'"); marked && isToken(rest) {
+		return rest
+	}
+	return cell
 }
+
+func blank(c rune) bool { return unicode.IsSpace(c) || invisible(c) }
 
 // invisible reports the marks that come along when text is pasted, such as a zero-width space.
 func invisible(c rune) bool { return c > unicode.MaxASCII && unicode.Is(unicode.Cf, c) }
