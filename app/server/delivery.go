@@ -23,9 +23,9 @@ type Webhooks struct {
 	AllowPrivateWebhooks bool          `help:"Let webhooks go to private and loopback addresses."`
 	WebhookSecret        []string      `placeholder:"SECRET" help:"Sign every webhook with this whsec_ secret, or with each of several. Default: one is made for each strategy."`
 	WebhookTimeout       time.Duration `placeholder:"TIME" help:"How long a receiver has to answer. Default: 10s."`
-	WebhookAttempts      int           `placeholder:"N" help:"Attempts at an event before it becomes a dead letter. Default: 30."`
+	WebhookAttempts      int           `placeholder:"N" help:"Attempts at an event before it becomes a dead letter. Default: 160, which take about three days."`
 	WebhookBackoff       time.Duration `placeholder:"TIME" help:"The wait after the first failure; it doubles with each. Default: 1s."`
-	WebhookMaxBackoff    time.Duration `placeholder:"TIME" help:"The longest wait between attempts. Default: 10m."`
+	WebhookMaxBackoff    time.Duration `placeholder:"TIME" help:"The longest wait between attempts. Default: 30m."`
 }
 
 // Validate refuses settings under which no webhook could arrive.
@@ -48,7 +48,7 @@ func (w Webhooks) Validate() error {
 
 func (w Webhooks) schedule() delivery.Schedule {
 	backoff := cmp.Or(w.WebhookBackoff, time.Second)
-	return delivery.Schedule{Attempts: cmp.Or(w.WebhookAttempts, 30), Backoff: backoff, MaxBackoff: cmp.Or(w.WebhookMaxBackoff, max(backoff, 10*time.Minute))}
+	return delivery.Schedule{Attempts: cmp.Or(w.WebhookAttempts, 160), Backoff: backoff, MaxBackoff: cmp.Or(w.WebhookMaxBackoff, max(backoff, 30*time.Minute))}
 }
 
 func (w Webhooks) vetURL(target string) error {

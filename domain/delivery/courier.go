@@ -23,10 +23,18 @@ type Message struct {
 	SentAt  time.Time
 }
 
-// Sender makes one attempt at a message. Its error must not quote the URL,
+// Failure says why an attempt failed, and what the receiver asked for.
+type Failure struct {
+	Reason     string // empty when the receiver accepted the event
+	RetryAfter time.Duration
+	Gone       bool // it wants no more events
+	TimedOut   bool
+}
+
+// Sender makes one attempt at a message. The reason must not quote the URL,
 // which may hold a token.
 type Sender interface {
-	Send(ctx context.Context, message Message) (retryAfter time.Duration, err error)
+	Send(ctx context.Context, message Message) Failure
 }
 
 // Post is what a Courier needs from outside.
@@ -58,12 +66,19 @@ type Courier struct {
 	cancel   context.CancelFunc
 	visiting sync.Map // by strategy
 	visits   sync.WaitGroup
+
+	// Receivers whose last requests timed out have a quota apart, and leave the other free.
+	answering, hanging *quota
+	timedOut           sync.Map // by strategy
 }
 
 // NewCourier makes a courier that sends nothing until Dispatch is called.
 func NewCourier(post Post) *Courier {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Courier{Post: post, name: rand.Text(), ctx: ctx, cancel: cancel}
+	return &Courier{
+		Post: post, name: rand.Text(), ctx: ctx, cancel: cancel,
+		answering: newQuota(answeringReceivers, answeringExtra), hanging: newQuota(hangingReceivers, hangingExtra),
+	}
 }
 
 // Dispatch starts a visit to each receiver that has something coming, and does
@@ -86,6 +101,13 @@ func (c *Courier) Dispatch(ctx context.Context) error {
 		})
 	}
 	return err
+}
+
+func (c *Courier) quotaOf(id int64) *quota {
+	if _, hangs := c.timedOut.Load(id); hangs {
+		return c.hanging
+	}
+	return c.answering
 }
 
 // Close ends the visits. What was not answered yet stays in the store.

@@ -73,10 +73,29 @@ func (s Schedule) wait(failures int) time.Duration {
 
 // Attempt is how one try at sending an event went.
 type Attempt struct {
-	Event      Event
-	Failure    string        // empty when the receiver accepted it
-	RetryAfter time.Duration // what the receiver asked for, if anything
-	At         time.Time     // when it ended, by the real clock
+	Event Event
+	Failure
+	At time.Time // when it ended, by the real clock
+}
+
+// maxRetryAfter keeps a mistaken header from holding events for ever.
+const maxRetryAfter = 24 * time.Hour
+
+func (a Attempt) accepted() bool { return a.Reason == "" }
+
+// askedUntil is the time before which the receiver wants no request.
+func (a Attempt) askedUntil() time.Time {
+	if a.RetryAfter <= 0 {
+		return time.Time{}
+	}
+	return a.At.Add(min(a.RetryAfter, maxRetryAfter))
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // Attempted moves the win's event on, and reports whether it is given up on.
@@ -84,17 +103,18 @@ type Attempt struct {
 func (w *Win) Attempted(attempt Attempt, schedule Schedule, now time.Time) (dead bool) {
 	switch {
 	case w.Event.Type != attempt.Event.Type:
-	case attempt.Failure == "" && w.Event.Type == Awarded:
+	case attempt.accepted() && w.Event.Type == Awarded:
 		_ = w.Deliver(now) // only a pending win that nothing holds has this event
-	case attempt.Failure == "":
+	case attempt.accepted():
 		w.Event = Event{}
 	case w.Event.Attempts != attempt.Event.Attempts:
+	case attempt.Gone: // the receiver is stopped, and the event waits for it with all of its attempts
 	case w.Event.Attempts+1 >= schedule.Attempts:
 		w.Event = Event{}
 		return true
 	default:
 		w.Event.Attempts++
-		w.Event.DueAt = attempt.At.Add(max(schedule.wait(w.Event.Attempts), min(attempt.RetryAfter, schedule.MaxBackoff)))
+		w.Event.DueAt = later(attempt.At.Add(schedule.wait(w.Event.Attempts)), attempt.askedUntil())
 	}
 	return false
 }

@@ -44,6 +44,7 @@ type Health struct {
 	Pauses      int // since then
 	PausedUntil time.Time
 	LastError   string
+	Gone        bool // it answered 410, and gets nothing until an admin says so
 	// Hurry asks the store to make every waiting event due.
 	Hurry bool
 }
@@ -54,12 +55,24 @@ func (h Health) Down() bool { return h.Failures >= downAfter }
 // after counts only first attempts, so that an event which always fails never
 // speaks against its receiver twice.
 func (h Health) after(attempts []Attempt) Health {
+	accepted := false
 	for _, attempt := range attempts {
-		if attempt.Failure == "" {
-			return Health{Hurry: h.Hurry || h.Pauses >= hurryAfter}
+		if attempt.accepted() {
+			accepted = true
+			continue
 		}
-		if h.LastError = attempt.Failure; attempt.Event.Attempts == 0 {
+		if !h.Gone {
+			h.LastError, h.Gone = attempt.Reason, attempt.Gone
+		}
+		if attempt.Event.Attempts == 0 && !attempt.Gone {
 			h.Failures++
+		}
+		h.PausedUntil = later(h.PausedUntil, attempt.askedUntil())
+	}
+	if accepted {
+		h.Failures, h.Pauses, h.Hurry = 0, 0, h.Hurry || h.Pauses >= hurryAfter
+		if !h.Gone && h.PausedUntil.IsZero() {
+			h.LastError = ""
 		}
 	}
 	return h
@@ -80,7 +93,7 @@ type Outbox interface {
 	// none. An action is an admin's, and is logged with its details.
 	ChangeReceiver(ctx context.Context, strategy int64, action string, change func(*Receiver), details ...string) (Receiver, error)
 	// Callable lists the strategies that are behind or have events due, and whose
-	// receiver is neither paused nor held.
+	// receiver is not paused, gone or held.
 	Callable(ctx context.Context, behind []int64, now time.Time) ([]int64, error)
 	// Untried and DueAgain list the draws whose events wait, the longest first.
 	Untried(ctx context.Context, strategy int64, limit int) ([]int64, error)
@@ -89,7 +102,7 @@ type Outbox interface {
 
 // WebhookStatus is how a strategy's webhook is doing.
 type WebhookStatus struct {
-	State       string    `json:"state" enum:"none,ok,failing,down" doc:"none: the live version has no webhook. down: events are held back, but for a few that try it."`
+	State       string    `json:"state" enum:"none,ok,failing,down,gone" doc:"none: the live version has no webhook. down: events are held back, but for a few that try it. gone: the receiver answered 410, and events wait for a retry or a new URL."`
 	LastError   string    `json:"last_error,omitempty" doc:"Since the last event that it accepted."`
 	PausedUntil time.Time `json:"paused_until,omitzero" required:"false"`
 }
@@ -98,10 +111,12 @@ func (r Receiver) status() WebhookStatus {
 	switch {
 	case r.URL == "":
 		return WebhookStatus{State: "none"}
+	case r.Gone:
+		return WebhookStatus{State: "gone", LastError: r.LastError}
 	case r.Down():
 		return WebhookStatus{"down", r.LastError, r.PausedUntil.UTC()}
 	case r.LastError != "":
-		return WebhookStatus{State: "failing", LastError: r.LastError}
+		return WebhookStatus{"failing", r.LastError, r.PausedUntil.UTC()}
 	}
 	return WebhookStatus{State: "ok"}
 }
@@ -115,9 +130,9 @@ func (c *Courier) Status(ctx context.Context, id int64) (WebhookStatus, error) {
 	return receiver.status(), err
 }
 
-// Retry ends every wait of a strategy's receiver and its events.
+// Retry ends every wait of a strategy's receiver and its events, and starts one that is gone again.
 func (c *Courier) Retry(ctx context.Context, id int64) (WebhookStatus, error) {
-	receiver, err := c.changeReceiver(ctx, id, "retry webhook", func(r *Receiver) { r.Pauses, r.PausedUntil, r.Hurry = 0, time.Time{}, true })
+	receiver, err := c.changeReceiver(ctx, id, "retry webhook", func(r *Receiver) { r.Pauses, r.PausedUntil, r.Gone, r.Hurry = 0, time.Time{}, false, true })
 	return receiver.status(), err
 }
 

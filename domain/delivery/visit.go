@@ -3,11 +3,10 @@ package delivery
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/tombola-engine/tombola/domain/deadletter"
 )
@@ -40,31 +39,44 @@ type visit struct {
 	strategy int64
 	receiver Receiver // as of the last renewal, with the health seen since
 	renewed  time.Time
-	blamed   bool      // a first attempt has failed
-	asked    time.Time // until when a Retry-After asked for quiet
-	window   int
-	stride   int            // the least wins to follow at once; it grows while they bring no events
-	inHand   map[int64]bool // by draw
-	lines    *semaphore.Weighted
-	results  chan result
+	// unreported is what the visit has learnt since the renewal. It is applied to
+	// the stored receiver, so that it undoes nothing which an admin did meanwhile.
+	unreported []func(*Receiver)
+	blamed     bool // a first attempt has failed
+	window     int
+	stride     int            // the least wins to follow at once; it grows while they bring no events
+	inHand     map[int64]bool // by draw
+	share      *share
+	results    chan *result
+	// welcome ends when the receiver asks for a wait or for no more. Requests that are open go on.
+	welcome    context.Context
+	endWelcome context.CancelFunc
 }
 
 type result struct {
 	Attempt
 	win   *Win
+	url   string
 	tried bool
 }
 
 func (c *Courier) visit(id int64) error {
+	share := c.quotaOf(id).admit(c.ctx)
+	if share == nil {
+		return nil
+	}
+	defer share.giveUp()
 	v := &visit{
 		Courier: c, strategy: id, window: AtOnce, inHand: map[int64]bool{},
-		lines: semaphore.NewWeighted(AtOnce), results: make(chan result, 2*maxWindow),
+		share: share, results: make(chan *result, 2*maxWindow),
 	}
 	if err := v.withStore(v.hold); err != nil || !v.holds() {
 		return err
 	}
 	sending, abandon := context.WithCancel(c.ctx)
 	defer abandon()
+	v.welcome, v.endWelcome = context.WithCancel(sending)
+	defer v.endWelcome()
 	return errors.Join(v.run(sending), v.withStore(v.leave))
 }
 
@@ -82,8 +94,7 @@ func (v *visit) run(sending context.Context) error {
 			if v.Now().Sub(v.renewed).Abs() > renewEvery {
 				err = v.renew(ctx)
 			}
-			// A receiver that is down gets one handful a visit, to see if it is back.
-			if err == nil && v.holds() && v.receiver.URL != "" && sending.Err() == nil && (!sent || !v.receiver.Down()) {
+			if err == nil && v.holds() && v.receiver.URL != "" && v.welcome.Err() == nil && (!sent || !v.turnIsOver()) {
 				more, err = v.send(ctx, sending)
 			}
 			return err
@@ -99,13 +110,19 @@ func (v *visit) run(sending context.Context) error {
 	}
 }
 
+// turnIsOver limits a visit to one handful of events: when the receiver is down,
+// when another waits for its place, and when it belongs in the other quota.
+func (v *visit) turnIsOver() bool {
+	return v.receiver.Down() || v.share.wanted() || v.share.quota != v.quotaOf(v.strategy)
+}
+
 func (v *visit) holds() bool { return v.receiver.Holder == v.name }
 
 func (v *visit) hold(ctx context.Context) (err error) {
 	v.renewed = v.Now()
 	v.receiver, err = v.Outbox.ChangeReceiver(ctx, v.strategy, "", func(r *Receiver) {
-		if !r.heldAt(v.renewed) && v.renewed.After(r.PausedUntil) {
-			r.Holder, r.HeldUntil = v.name, v.renewed.Add(lease)
+		if !r.heldAt(v.renewed) && v.renewed.After(r.PausedUntil) && !r.Gone {
+			r.Holder, r.HeldUntil, r.PausedUntil = v.name, v.renewed.Add(lease), time.Time{}
 		} else if r.Holder == v.name {
 			r.Holder = ""
 		}
@@ -121,19 +138,33 @@ func (v *visit) renew(ctx context.Context) error {
 // leave pauses a receiver that is down. Only new failures lengthen the pause, so
 // that a heap of events which are always refused does not keep a sound one waiting.
 func (v *visit) leave(ctx context.Context) error {
-	if health := &v.receiver.Health; health.Down() {
-		if v.blamed {
-			health.Pauses++
-		}
-		health.PausedUntil = v.Now().Add(min(v.Schedule.wait(health.Pauses), maxPause))
-		if v.asked.After(health.PausedUntil) {
-			health.PausedUntil = v.asked
-		}
-		if v.blamed && health.Pauses == 1 {
-			slog.Warn("a webhook's receiver is down; its events wait", "strategy", v.strategy, "error", health.LastError)
+	if v.receiver.Down() {
+		now := v.Now()
+		v.learn(v.receiver.URL, func(health *Health) {
+			if v.blamed {
+				health.Pauses++
+			}
+			health.PausedUntil = later(health.PausedUntil, now.Add(min(v.Schedule.wait(health.Pauses), maxPause)))
+		})
+		if v.blamed && v.receiver.Pauses == 1 {
+			slog.Warn("a webhook's receiver is down; its events wait", "strategy", v.strategy, "error", v.receiver.LastError)
 		}
 	}
+	if v.receiver.Gone {
+		slog.Warn("a webhook's receiver wants no more; its events wait for a retry or a new URL", "strategy", v.strategy, "error", v.receiver.LastError)
+	}
 	return v.report(ctx, time.Time{})
+}
+
+// learn changes the receiver's health, unless it has moved from the URL that this is about.
+func (v *visit) learn(url string, change func(*Health)) {
+	apply := func(r *Receiver) {
+		if r.URL == url {
+			change(&r.Health)
+		}
+	}
+	apply(&v.receiver)
+	v.unreported = append(v.unreported, apply)
 }
 
 // report stores what the visit has learnt, and reads what an admin has changed.
@@ -142,12 +173,13 @@ func (v *visit) report(ctx context.Context, heldUntil time.Time) error {
 		if r.Holder != v.name {
 			return
 		}
-		if r.HeldUntil = heldUntil; r.URL == v.receiver.URL {
-			r.Health = v.receiver.Health
+		r.HeldUntil = heldUntil
+		for _, change := range v.unreported {
+			change(r)
 		}
 	})
 	if err == nil {
-		v.receiver = receiver
+		v.receiver, v.unreported = receiver, nil
 	}
 	return err
 }
@@ -199,15 +231,16 @@ func (v *visit) start(ctx, sending context.Context, draws []int64) error {
 		v.inHand[w.ID] = true
 	}
 	go func(receiver Receiver) {
-		queued, cancel := context.WithTimeout(sending, maxQueued)
+		queued, cancel := context.WithTimeout(v.welcome, maxQueued)
 		defer cancel()
 		for i, w := range wins {
-			if v.lines.Acquire(queued, 1) != nil {
-				v.results <- result{win: w}
+			done := v.share.open(queued)
+			if done == nil {
+				v.results <- &result{win: w}
 				continue
 			}
 			go func() {
-				defer v.lines.Release(1)
+				defer done()
 				v.results <- v.try(sending, w, v.message(receiver, w.Event.Type, views[i]))
 			}()
 		}
@@ -215,18 +248,21 @@ func (v *visit) start(ctx, sending context.Context, draws []int64) error {
 	return nil
 }
 
-func (v *visit) try(sending context.Context, w *Win, message Message) result {
-	retryAfter, err := v.Sender.Send(sending, message)
-	r := result{Attempt{Event: w.Event, RetryAfter: retryAfter, At: v.Now()}, w, err == nil || sending.Err() == nil}
-	if err != nil {
-		r.Failure = err.Error()
+func (v *visit) try(sending context.Context, w *Win, message Message) *result {
+	failure := v.Sender.Send(sending, message)
+	if failure.Gone {
+		failure.Reason += fmt.Sprintf(" to the event of win %d", w.ID)
 	}
-	return r
+	if failure.Gone || failure.RetryAfter > 0 {
+		v.endWelcome()
+	}
+	attempt := Attempt{Event: w.Event, Failure: failure, At: v.Now()}
+	return &result{attempt, w, message.URL, attempt.accepted() || sending.Err() == nil}
 }
 
 // gather waits for one cycle. With more to send it ends as soon as half of the
 // events are answered, so that the receiver works while the store does.
-func (v *visit) gather(more bool) (results []result) {
+func (v *visit) gather(more bool) (results []*result) {
 	over := time.After(cycle)
 	for !more || len(results) < len(v.inHand)/2 || len(v.results) > 0 {
 		select {
@@ -239,26 +275,33 @@ func (v *visit) gather(more bool) (results []result) {
 	return results
 }
 
-func (v *visit) record(ctx context.Context, results []result) error {
+func (v *visit) record(ctx context.Context, results []*result) error {
 	var wins []*Win
-	var attempts []Attempt
-	byDraw, accepted := map[int64]Attempt{}, 0
+	byDraw, byURL := map[int64]Attempt{}, map[string][]Attempt{}
+	accepted, timedOut := 0, 0
 	for _, r := range results {
 		if delete(v.inHand, r.win.ID); !r.tried {
 			continue
 		}
-		wins, attempts, byDraw[r.win.ID] = append(wins, r.win), append(attempts, r.Attempt), r.Attempt
-		if r.RetryAfter > 0 {
-			v.asked = r.At.Add(min(r.RetryAfter, v.Schedule.MaxBackoff))
+		wins, byURL[r.url], byDraw[r.win.ID] = append(wins, r.win), append(byURL[r.url], r.Attempt), r.Attempt
+		if r.TimedOut {
+			timedOut++
 		}
-		if v.Attempted(r.Failure == ""); r.Failure == "" {
+		if v.Attempted(r.accepted()); r.accepted() {
 			accepted++
 		} else if r.Event.Attempts == 0 {
 			v.blamed = true
 		}
 	}
 	v.window = min(max(3*accepted, AtOnce), maxWindow)
-	v.receiver.Health = v.receiver.after(attempts)
+	for url, attempts := range byURL {
+		v.learn(url, func(health *Health) { *health = health.after(attempts) })
+	}
+	if timedOut < len(wins) {
+		v.timedOut.Delete(v.strategy)
+	} else if timedOut > 0 {
+		v.timedOut.Store(v.strategy, true)
+	}
 
 	dead := map[int64]bool{}
 	return v.Desk.Store.ChangeWins(ctx, Change{
@@ -268,7 +311,7 @@ func (v *visit) record(ctx context.Context, results []result) error {
 			if !dead[w.ID] {
 				return deadletter.Letter{}, false
 			}
-			return deadletter.Letter{Kind: WebhookLetter, Key: w.Key(), Attempts: byDraw[w.ID].Event.Attempts + 1, LastError: byDraw[w.ID].Failure}, true
+			return deadletter.Letter{Kind: WebhookLetter, Key: w.Key(), Attempts: byDraw[w.ID].Event.Attempts + 1, LastError: byDraw[w.ID].Reason}, true
 		},
 	})
 }

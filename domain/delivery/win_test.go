@@ -63,8 +63,8 @@ func TestAWinEndsOnceWhateverHappensToIt(t *testing.T) {
 				if len(sent) == 0 {
 					return
 				}
-				attempt := Attempt{Event: rapid.SampledFrom(sent).Draw(t, "event"), Failure: rapid.SampledFrom([]string{"", "500", "500"}).Draw(t, "failure"), At: now}
-				if attempt.Failure == "" && attempt.Event.Type == Awarded && w.Event.Type == Awarded {
+				attempt := Attempt{Event: rapid.SampledFrom(sent).Draw(t, "event"), Reason: rapid.SampledFrom([]string{"", "500", "500"}).Draw(t, "failure"), At: now}
+				if attempt.accepted() && attempt.Event.Type == Awarded && w.Event.Type == Awarded {
 					state = Delivered
 				}
 				if w.Attempted(attempt, schedule, now) {
@@ -105,14 +105,14 @@ func TestTheWaitDoublesUpToItsCap(t *testing.T) {
 func TestOneBadEventNeverTakesItsReceiverDown(t *testing.T) {
 	var health Health
 	for attempts := range 10 * downAfter {
-		health = health.after([]Attempt{{Event: Event{Attempts: attempts}, Failure: "422"}})
+		health = health.after([]Attempt{{Event: Event{Attempts: attempts}, Reason: "422"}})
 	}
 	require.False(t, health.Down())
 	for range downAfter {
-		health = health.after([]Attempt{{Failure: "503"}})
+		health = health.after([]Attempt{{Reason: "503"}})
 	}
 	require.True(t, health.Down())
-	accepted := []Attempt{{Failure: "503"}, {}, {Failure: "503"}}
+	accepted := []Attempt{{Reason: "503"}, {}, {Reason: "503"}}
 	require.Equal(t, Health{}, health.after(accepted), "after a falter, events keep their waits")
 	health.Pauses = hurryAfter
 	require.Equal(t, Health{Hurry: true}, health.after(accepted))

@@ -22,6 +22,7 @@ type receiverRow struct {
 	LastError         string
 	Holder            string
 	HeldUntil         int64
+	Gone              bool
 }
 
 func (receiverRow) TableName() string { return "webhook_receiver" }
@@ -31,7 +32,7 @@ func receiverOf(db *gorm.DB, strategy int64) (delivery.Receiver, error) {
 	err := db.Where("strategy_id = ?", strategy).Find(&r).Error
 	return delivery.Receiver{
 		URL: r.URL, Secret: r.Secret, OldSecret: r.OldSecret, OldSecretUntil: moment(r.OldSecretUntil), Holder: r.Holder, HeldUntil: moment(r.HeldUntil),
-		Failures: r.Failures, Pauses: r.Pauses, PausedUntil: moment(r.PausedUntil), LastError: r.LastError,
+		Failures: r.Failures, Pauses: r.Pauses, PausedUntil: moment(r.PausedUntil), LastError: r.LastError, Gone: r.Gone,
 	}, err
 }
 
@@ -68,11 +69,11 @@ func (s *Store) changeReceiver(tx *gorm.DB, strategy int64, change func(*deliver
 	}
 	return r, tx.Select("*").Updates(&receiverRow{
 		strategy, r.URL, r.Secret, r.OldSecret, millis(r.OldSecretUntil),
-		r.Failures, r.Pauses, millis(r.PausedUntil), errorText(r.LastError), r.Holder, millis(r.HeldUntil),
+		r.Failures, r.Pauses, millis(r.PausedUntil), errorText(r.LastError), r.Holder, millis(r.HeldUntil), r.Gone,
 	}).Error
 }
 
-// Callable lists the strategies that are behind or have events due, and whose receiver is neither paused nor held.
+// Callable lists the strategies that are behind or have events due, and whose receiver is not paused, gone or held.
 func (s *Store) Callable(ctx context.Context, behind []int64, now time.Time) ([]int64, error) {
 	due, err := s.withEventsDue(ctx, now)
 	if err != nil {
@@ -81,7 +82,7 @@ func (s *Store) Callable(ctx context.Context, behind []int64, now time.Time) ([]
 	var callable []int64
 	for chunk := range slices.Chunk(append(due, behind...), rowsPerInsert) {
 		some, err := new(query).sql("SELECT strategy_id FROM webhook_receiver WHERE strategy_id").inNumbers(chunk).
-			sql(" AND url<>'' AND paused_until<").int(now.UnixMilli()).
+			sql(" AND url<>'' AND gone=0 AND paused_until<").int(now.UnixMilli()).
 			sql(" AND held_until NOT BETWEEN ").int(now.UnixMilli()).sql(" AND ").int(now.Add(delivery.LongestHold).UnixMilli()).numbers(ctx, s.read)
 		if err != nil {
 			return nil, err

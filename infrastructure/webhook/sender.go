@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tombola-engine/tombola/domain/delivery"
 )
@@ -39,8 +41,9 @@ func NewSender(timeout time.Duration, allowPrivate bool) *Sender {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		// There is no Proxy: one would do the dialling, out of the check's sight.
 		Transport: &http.Transport{
-			DialContext: dialer.DialContext, TLSHandshakeTimeout: timeout, DisableCompression: true, MaxResponseHeaderBytes: maxAnswerBytes,
-			MaxIdleConns: 1024, MaxIdleConnsPerHost: 4 * delivery.AtOnce, IdleConnTimeout: 30 * time.Second,
+			DialContext:         limitedDialer{dialer, semaphore.NewWeighted(maxConnections)}.DialContext,
+			TLSHandshakeTimeout: timeout, DisableCompression: true, MaxResponseHeaderBytes: maxAnswerBytes,
+			MaxIdleConns: maxIdleConnections, MaxIdleConnsPerHost: maxIdleConnections, IdleConnTimeout: 30 * time.Second,
 		},
 	}}
 }
@@ -58,28 +61,44 @@ func CheckSecret(secret string) error {
 }
 
 // Send makes one attempt. Only a status of 2xx is a success.
-func (s *Sender) Send(ctx context.Context, message delivery.Message) (retryAfter time.Duration, err error) {
+func (s *Sender) Send(ctx context.Context, message delivery.Message) delivery.Failure {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, message.URL, bytes.NewReader(message.Body))
 	if err != nil {
-		return 0, s.withoutURL(err)
+		return s.failure(err)
 	}
 	if request.Header, err = signed(message, message.SentAt); err != nil {
-		return 0, err
+		return s.failure(err)
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return 0, s.withoutURL(err)
+		return s.failure(err)
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, maxAnswerBytes) // so that the connection serves again
+	answered := fmt.Sprintf("the receiver answered %d", response.StatusCode)
 	switch response.StatusCode / 100 {
 	case 2:
-		return 0, nil
+		return delivery.Failure{}
 	case 3:
-		return 0, fmt.Errorf("the receiver answered %d, and redirects are not followed", response.StatusCode)
+		return delivery.Failure{Reason: answered + ", and redirects are not followed"}
 	}
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 32)
-	return time.Duration(seconds) * time.Second, fmt.Errorf("the receiver answered %d", response.StatusCode)
+	return delivery.Failure{Reason: answered, Gone: response.StatusCode == http.StatusGone, RetryAfter: retryAfter(response.Header, message.SentAt)}
+}
+
+// retryAfter reads seconds or a date. A date is by the receiver's clock, so it
+// is measured from the answer's own Date where there is one.
+func retryAfter(header http.Header, sentAt time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	until, err := http.ParseTime(value)
+	if err != nil {
+		seconds, _ := strconv.ParseUint(value, 10, 32) // 0 if it is no number, and the largest if it is too large
+		return time.Duration(seconds) * time.Second
+	}
+	now, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		now = sentAt
+	}
+	return max(until.Sub(now), 0)
 }
 
 func signed(message delivery.Message, now time.Time) (http.Header, error) {
@@ -100,13 +119,13 @@ func signed(message delivery.Message, now time.Time) (http.Header, error) {
 	return header, nil
 }
 
-func (s *Sender) withoutURL(err error) error {
-	failure, quotesURL := errors.AsType[*url.Error](err)
-	switch {
-	case !quotesURL:
-		return err
-	case failure.Timeout():
-		return fmt.Errorf("the receiver did not answer within %s", s.client.Timeout)
+// failure leaves the URL out of an error.
+func (s *Sender) failure(err error) delivery.Failure {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		if withURL.Timeout() {
+			return delivery.Failure{Reason: fmt.Sprintf("the receiver did not answer within %s", s.client.Timeout), TimedOut: true}
+		}
+		err = withURL.Err
 	}
-	return failure.Err
+	return delivery.Failure{Reason: cmp.Or(err.Error(), "the request failed")} // an empty reason would count as delivered
 }

@@ -28,7 +28,7 @@ function facts(win) {
   return [list(rows), win.details && [h('h3', t('From the claim')), list(Object.entries(win.details))]];
 }
 
-const receiverStates = { ok: [t('Healthy'), 'good'], failing: [t('Failing'), 'warn'], down: [t('Down'), 'bad'] };
+const receiverStates = { ok: [t('Healthy'), 'good'], failing: [t('Failing'), 'warn'], down: [t('Down'), 'bad'], gone: [t('Stopped'), 'bad'] };
 
 function webhookCard(id, status, refresh) {
   const path = strategyPath(id, '/webhook');
@@ -45,9 +45,11 @@ function webhookCard(id, status, refresh) {
     }))) await showSecret();
   };
   return card([t('Webhook'), ' ', badge(...receiverStates[status.state])], {
-    detail: status.last_error ?? t('Each win is sent to the receiver until it accepts.'),
+    detail: status.state === 'gone'
+      ? `${t('The receiver asked for no more events. They all wait until you start it again or give another URL.')} (${status.last_error})`
+      : status.last_error ?? t('Each win is sent to the receiver until it accepts.'),
     actions: [
-      status.state !== 'ok' && button(t('Retry now'), () => post(`${path}/retry`).then(refresh), 'small'),
+      status.state !== 'ok' && button(status.state === 'gone' ? t('Start sending again') : t('Retry now'), () => post(`${path}/retry`).then(refresh), 'small resume-webhook'),
       button(t('Signing secret'), showSecret, 'small'), linkButton(t('Dead letters'), '#/dead-letters', 'small'),
     ],
   });
