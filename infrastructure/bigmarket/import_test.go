@@ -195,9 +195,9 @@ func TestTheSourceCannotBeWritten(t *testing.T) {
 }
 
 func TestABadDSNIsRefusedWithoutItsPassword(t *testing.T) {
-	for _, dsn := range []string{"mysql://ada:hunter2@db/big_market", "ada:hunter2@db:3306/big_market", "ada:hunter2@tcp(db)", "ada:hunter2@tcp(db)/", "ada:a/hunter2@tcp(db)"} {
+	for _, dsn := range []string{"jdbc:mysql://db/big_market?password=hunter2", "ada:hunter2@db:3306/big_market", "ada:hunter2@tcp(db)", "ada:hunter2@tcp(db)/", "ada:a/hunter2@tcp(db)"} {
 		_, err := parseDSN("--from", dsn)
-		assert.EqualError(t, err, "--from is not of the form user:password@tcp(host:port)/database", dsn)
+		assert.EqualError(t, err, "--from is not of the form user:password@tcp(host:port)/database or mysql://user:password@host:port/database", dsn)
 		_, err = userDatabases(database{}, []string{dsn})
 		require.Error(t, err)
 		assert.NotContains(t, err.Error(), password)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/tombola-engine/tombola/infrastructure/mysqldsn"
 )
 
 // tables lists what is read, with the columns that no fork does without.
@@ -37,10 +39,9 @@ type database struct{ config *mysql.Config }
 func (d database) String() string { return d.config.Addr + "/" + d.config.DBName }
 
 func parseDSN(flag, dsn string) (database, error) {
-	config, err := mysql.ParseDSN(dsn)
-	if err != nil || config.DBName == "" || strings.Contains(config.DBName+config.Addr, "@") || !slices.Contains([]string{"tcp", "tcp6", "unix"}, config.Net) {
-		// The driver's message may quote a part of the password.
-		return database{}, fmt.Errorf("%s is not of the form user:password@tcp(host:port)/database", flag)
+	config, err := mysqldsn.Parse(dsn)
+	if err != nil {
+		return database{}, fmt.Errorf("%s %w", flag, err)
 	}
 	// Dates stay text: they have no zone, and may be 0000-00-00.
 	config.ParseTime, config.MultiStatements, config.ColumnsWithAlias = false, false, false
