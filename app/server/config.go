@@ -10,12 +10,15 @@ import (
 
 // Stores names where the data lives. With neither store named, it is embedded.
 type Stores struct {
-	MySQL   string `name:"mysql" placeholder:"DSN" help:"user:password@tcp(host:port)/database; add ?tls=true for TLS."`
+	MySQL   string `name:"mysql" placeholder:"DSN" help:"user:password@tcp(host:port)/database, or a mysql:// URL; add ?tls=true for TLS."`
 	Redis   string `placeholder:"URL" help:"redis://:password@host:port/db; also rediss, redis+sentinel and redis+cluster."`
 	MySQLCA string `name:"mysql-ca" placeholder:"FILE" help:"Use TLS to MySQL and trust only the authorities in this PEM file."`
 	RedisCA string `name:"redis-ca" placeholder:"FILE" help:"Trust only the authorities in this PEM file for a rediss URL."`
-	DataDir string `default:"tombola-data" placeholder:"DIR" help:"Where embedded mode keeps its database and keys (${default})."`
+	DataDir string `placeholder:"DIR" help:"Where embedded mode keeps its database and keys. Default: tombola-data, or /data in the Docker image."`
 }
+
+// defaultDataDir is set by the Dockerfile's build. As a variable of the image, it would clash with --mysql.
+var defaultDataDir = "tombola-data"
 
 // Keys are the bearer keys. Each role may have several, split at commas.
 type Keys struct {
@@ -62,6 +65,22 @@ func (s Stores) Embedded() bool { return s.MySQL == "" }
 func (s Stores) CheckPaired() error {
 	if (s.MySQL == "") != (s.Redis == "") {
 		return errors.New("name both --mysql and --redis, or neither to run embedded")
+	}
+	return nil
+}
+
+// settleStores refuses a setting of one mode in the other, since whoever gave it
+// expects the records to be somewhere that they are not.
+func (s *Stores) settleStores() error {
+	switch {
+	case !s.Embedded() && s.DataDir != "":
+		return errors.New("--data-dir (TOMBOLA_DATA_DIR) is for embedded mode, and nothing in it is read or moved with --mysql; leave out one of the two")
+	case s.Embedded() && s.MySQLCA != "":
+		return errors.New("--mysql-ca is given without --mysql")
+	case s.Redis == "" && s.RedisCA != "":
+		return errors.New("--redis-ca is given without --redis")
+	case s.Embedded() && s.DataDir == "":
+		s.DataDir = defaultDataDir
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 func (s *Server) start(ctx context.Context) error {
 	webhooks := s.config.Webhooks
 	for _, step := range []func() error{
-		s.config.checkLimits, webhooks.Validate, s.claimDataDir, s.settleKeys,
+		s.config.checkLimits, s.config.settleStores, webhooks.Validate, s.claimDataDir, s.settleKeys,
 		func() error { return s.openSQL(ctx) },
 		func() error { return s.openRedis(ctx) },
 		s.wire,
@@ -79,7 +79,7 @@ func (s *Server) wire() error {
 		Limits:   httpapi.Limits{KeyRate: config.KeyRate, PlayerRate: config.PlayerRate, MaxInFlight: cmp.Or(config.MaxInFlight, defaultMaxInFlight)},
 		Answered: s.metrics.Answered,
 	})
-	checks := map[string]func(context.Context) error{"sql": s.sql.Ping, "redis": s.redis.Ping}
+	checks := map[string]func(context.Context) error{"sql": s.sql.Ping, "redis": s.redis.Ready}
 	s.api.ServeHealth(checks, s.metrics.Handler())
 	s.metrics.WatchStores(checks)
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/tombola-engine/tombola/infrastructure/redisstore"
 	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
@@ -70,27 +71,24 @@ func (s *Server) openRedis(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	address := s.config.Redis
-	if address == "" {
-		embedded, err := redisstore.StartEmbedded()
-		if err != nil {
-			return err
-		}
+	newClient := func() (redis.UniversalClient, error) { return redisstore.NewClient(s.config.Redis, roots) }
+	if s.config.Redis == "" {
+		embedded := redisstore.StartEmbedded()
 		s.onStop(embedded.Close)
-		address = embedded.URL
+		newClient = func() (redis.UniversalClient, error) { return embedded.NewClient(), nil }
 	}
-	client, err := redisstore.NewClient(address, roots)
+	client, err := newClient()
 	if err != nil {
 		return err
 	}
 	s.onStop(func() { _ = client.Close() })
-	if s.taskClient, err = redisstore.NewClient(address, roots); err != nil {
+	if s.taskClient, err = newClient(); err != nil {
 		return err
 	}
 	s.onStop(func() { _ = s.taskClient.Close() })
 	s.redis = redisstore.New(client, s.namespace(), s.metrics.Batched)
 	s.onStop(s.redis.Close)
-	if err := client.Ping(ctx).Err(); err != nil {
+	if err := redisstore.CheckTopology(ctx, client); err != nil {
 		return fmt.Errorf("Redis: %w", err) //nolint:staticcheck // a name
 	}
 	return nil

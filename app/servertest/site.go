@@ -50,10 +50,7 @@ func NewSite(t *testing.T) *Site {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.SQL.Close() })
 	if s.Stores.Redis == "" {
-		embedded, err := redisstore.StartEmbedded()
-		require.NoError(t, err)
-		t.Cleanup(embedded.Close)
-		s.Stores.Redis = embedded.URL
+		s.Stores.Redis = shareEmbeddedRedis(t)
 	}
 	s.Redis, err = redisstore.NewClient(s.Stores.Redis, nil)
 	require.NoError(t, err)

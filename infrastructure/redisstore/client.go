@@ -53,7 +53,6 @@ func NewClient(address string, roots *x509.CertPool) (redis.UniversalClient, err
 	if scheme == "rediss" {
 		secure = &tls.Config{RootCAs: roots}
 	}
-	quiet := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	refused := errors.New("the Redis URL has a database number or an option that the client does not know")
 
 	switch topology {
@@ -62,9 +61,8 @@ func NewClient(address string, roots *x509.CertPool) (redis.UniversalClient, err
 		if err != nil {
 			return nil, refused
 		}
-		o.DialTimeout, o.ReadTimeout, o.DialerRetries = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout), 1
-		o.TLSConfig, o.ContextTimeoutEnabled, o.DisableIdentity, o.MaintNotificationsConfig = secure, true, true, quiet
-		return redis.NewClient(o), nil
+		o.TLSConfig = secure
+		return newStandalone(o), nil
 	case "sentinel":
 		o, err := redis.ParseFailoverURL(address)
 		if err != nil {
@@ -82,9 +80,19 @@ func NewClient(address string, roots *x509.CertPool) (redis.UniversalClient, err
 			return nil, refused
 		}
 		o.DialTimeout, o.ReadTimeout, o.DialerRetries = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout), 1
-		o.TLSConfig, o.ContextTimeoutEnabled, o.DisableIdentity, o.MaintNotificationsConfig = secure, true, true, quiet
+		o.TLSConfig, o.ContextTimeoutEnabled, o.DisableIdentity, o.MaintNotificationsConfig = secure, true, true, noNotifications()
 		o.ClusterStateReloadInterval = time.Second // a dead master sends no redirect
 		return redis.NewClusterClient(o), nil
 	}
 	return nil, errors.New("the Redis URL's scheme must be redis, redis+sentinel or redis+cluster, or the same with rediss")
+}
+
+func newStandalone(o *redis.Options) *redis.Client {
+	o.DialTimeout, o.ReadTimeout, o.DialerRetries = cmp.Or(o.DialTimeout, timeout), cmp.Or(o.ReadTimeout, timeout), 1
+	o.ContextTimeoutEnabled, o.DisableIdentity, o.MaintNotificationsConfig = true, true, noNotifications()
+	return redis.NewClient(o)
+}
+
+func noNotifications() *maintnotifications.Config {
+	return &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 }

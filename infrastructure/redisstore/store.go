@@ -35,26 +35,6 @@ func New(client redis.UniversalClient, prefix string, observe func(name string, 
 // Close sends the takes that have queued.
 func (s *Store) Close() { s.takes.Close() }
 
-// Ping reports whether a slot could be taken: a replica or a full Redis fails it.
-func (s *Store) Ping(ctx context.Context) error {
-	err := s.client.Set(ctx, s.prefix+":ping", 1, time.Minute).Err()
-	cluster, isCluster := s.client.(*redis.ClusterClient)
-	if err != nil || !isCluster {
-		return err
-	}
-	ranges, err := cluster.ClusterSlots(ctx).Result() //nolint:staticcheck // unlike CLUSTER SHARDS, every version has it
-	if err != nil {
-		return err
-	}
-	return cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
-		// A dead master whose replica has taken over is still listed, with no slots.
-		if !slices.ContainsFunc(ranges, func(r redis.ClusterSlot) bool { return len(r.Nodes) > 0 && r.Nodes[0].Addr == master.Options().Addr }) {
-			return nil
-		}
-		return master.Ping(ctx).Err()
-	})
-}
-
 type want struct{ strategy, award, total, limit, highest int64 }
 
 type order struct {

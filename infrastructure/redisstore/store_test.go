@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -20,19 +21,17 @@ import (
 // onEachRedis runs a test on the embedded Redis, and on a real one if there is one.
 func onEachRedis(t *testing.T, test func(*testing.T, *Store)) {
 	t.Parallel()
-	embedded, err := StartEmbedded()
-	require.NoError(t, err)
+	embedded := StartEmbedded()
 	t.Cleanup(embedded.Close)
-	for name, address := range map[string]string{"embedded": embedded.URL, "real": os.Getenv("TOMBOLA_TEST_REDIS")} {
-		if address != "" {
-			t.Run(name, func(t *testing.T) { test(t, open(t, address)) })
-		}
+	t.Run("embedded", func(t *testing.T) { test(t, open(t, embedded.NewClient())) })
+	if address := os.Getenv("TOMBOLA_TEST_REDIS"); address != "" {
+		client, err := NewClient(address, nil)
+		require.NoError(t, err)
+		t.Run("real", func(t *testing.T) { test(t, open(t, client)) })
 	}
 }
 
-func open(t *testing.T, address string) *Store {
-	client, err := NewClient(address, nil)
-	require.NoError(t, err)
+func open(t *testing.T, client redis.UniversalClient) *Store {
 	s := New(client, "test:"+rand.Text(), func(string, int) {})
 	t.Cleanup(func() {
 		s.Close()

@@ -131,7 +131,9 @@ func TestLogsHaveRequestIDsAndNoSecrets(t *testing.T) {
 		{Redis: "redis+sentinel://" + proxy.Listen + "?master_name=m&password=" + secret},
 	} {
 		config := site.Config()
-		config.Stores, config.DataDir = stores, t.TempDir()
+		if config.Stores = stores; stores.Embedded() {
+			config.DataDir = t.TempDir()
+		}
 		running, err := server.Start(t.Context(), config)
 		if err == nil { // a Redis without a password takes any
 			running.Stop()
