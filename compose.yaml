@@ -4,10 +4,12 @@ services:
     build: .
     restart: unless-stopped
     stop_grace_period: 20s
-    ports: ["127.0.0.1:8080:8080"]
+    ports: ["${TOMBOLA_LISTEN:-127.0.0.1:8080}:8080"]
+    env_file: [{path: .env, required: false}] # every setting in it reaches the server
     environment:
-      TOMBOLA_MYSQL: "tombola:${MYSQL_PASSWORD:?choose a password}@tcp(mysql:3306)/tombola"
-      TOMBOLA_REDIS: "redis://redis:6379"
+      TOMBOLA_LISTEN: "0.0.0.0:8080" # the one in .env is the host's side of the port
+      TOMBOLA_MYSQL: "${TOMBOLA_MYSQL:-tombola:${MYSQL_PASSWORD:?choose a password}@tcp(mysql:3306)/tombola}"
+      TOMBOLA_REDIS: "${TOMBOLA_REDIS:-redis://redis:6379}"
       TOMBOLA_ADMIN_KEY: "${TOMBOLA_ADMIN_KEY:?choose a long random key}"
       TOMBOLA_DRAW_KEY: "${TOMBOLA_DRAW_KEY:?choose another long random key}"
     depends_on:
