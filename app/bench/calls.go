@@ -80,7 +80,7 @@ func (c call) request(n int, file string, win int64, user string) (path, body st
 		body = `{"version":1}`
 	case "redirectWebhook":
 		body = `{"url":"https://shop.example/wins"}`
-	case "importCodes":
+	case "importCodes", "withdrawCodes":
 		body = fmt.Sprintf("CODE-%d-A\nCODE-%[1]d-B\n", n)
 	case "compareVersions":
 		path += "?from=1"

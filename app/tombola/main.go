@@ -20,7 +20,7 @@ type commands struct {
 	Check    cli.Check    `cmd:"" help:"List every problem of a strategy file, or its odds."`
 	Simulate cli.Simulate `cmd:"" help:"Forecast a strategy file's wins and cost, with no server."`
 	Apply    cli.Apply    `cmd:"" help:"Save a strategy file and assemble it."`
-	Codes    cli.Codes    `cmd:"" help:"Import and count coupon codes."`
+	Codes    cli.Codes    `cmd:"" help:"Import, count and withdraw coupon codes."`
 	Draw     cli.Draw     `cmd:"" help:"Draw for a player."`
 	Explain  cli.Explain  `cmd:"" help:"Say why a draw went as it did."`
 	Audit    cli.Audit    `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`

@@ -19,6 +19,7 @@ const headlines = {
   closed: t('This strategy is closed for good.'),
   no_limits: t('A strategy without limits cannot be played from a browser.'),
   no_token_secret: t('Start the server with --token-secret to open the wheel.'),
+  invalid_codes: t('The code file was refused.'),
   too_large: t('That is too large.'),
 };
 
@@ -31,6 +32,7 @@ export function failureNotice(error, ...actions) {
   const saysNoMore = ['offline', 'wrong_key', 'edit_conflict', 'no_token_secret'].includes(error.code) || error.problems?.length > 0;
   return h('.notice.bad', { role: 'alert' }, icon('warning'),
     h('div', h('strong', headline), !saysNoMore && h('p', error.message),
-      error.problems?.length > 0 && h('ul', error.problems.slice(0, 20).map((problem) => h('li', problem.path && [h('code', problem.path), ' '], problemText(problem))))),
+      error.problems?.length > 0 && h('ul', error.problems.slice(0, 20).map((problem) => h('li',
+        problem.line > 0 && t('Line {number}: ', { number: problem.line }), problem.path && [h('code', problem.path), ' '], problemText(problem))))),
     actions);
 }

@@ -6,7 +6,8 @@ import { badge, countInput, empty, field, form, heading, nothing, submitButton }
 
 const actions = {
   save: t('Saved'), assemble: t('Published'), pause: t('Paused'), resume: t('Resumed'), close: t('Closed'),
-  deliver: t('Delivered'), void: t('Voided'), 'import codes': t('Imported codes'), 'rotate webhook secret': t('Replaced the signing secret'),
+  deliver: t('Delivered'), void: t('Voided'), 'import codes': t('Imported codes'), 'withdraw codes': t('Withdrew codes'),
+  'rotate webhook secret': t('Replaced the signing secret'),
   'retry webhook': t('Retried the webhook'), 'replay dead letters': t('Replayed dead letters'), 'discard dead letter': t('Discarded a dead letter'),
   'redirect webhook': t('Changed the webhook’s URL'),
 };
