@@ -41,11 +41,13 @@ type Response struct {
 }
 
 // Call sends a string or bytes as they are, and any other body as JSON. header
-// is names and values in turn.
+// is names and values in turn. An answer that does not fit /openapi.json fails the test.
 func (c *Client) Call(key, method, path string, body any, header ...string) Response {
 	c.tb.Helper()
 	response, err := c.send(key, method, path, body, header)
-	assert.NoError(c.tb, err)
+	if assert.NoError(c.tb, err) {
+		assert.NoError(c.tb, CheckAnswer(method, path, response))
+	}
 	response.t = c.tb
 	return response
 }

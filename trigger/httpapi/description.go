@@ -13,6 +13,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // jsonFormat is huma's, except that an empty list or object is never written as
@@ -87,6 +89,11 @@ func correctFields(registry huma.Registry, object *huma.Schema, goType reflect.T
 		case slices.Contains(options[1:], "string"):
 			schema = digits(schema.Description)
 			schema.Nullable = mayBeNull
+		case field.Type == reflect.TypeFor[strategy.Decimal]():
+			schema = &huma.Schema{Description: schema.Description, AnyOf: []*huma.Schema{
+				{Type: huma.TypeNumber},
+				{Type: huma.TypeString, Description: "A request may quote the digits. An answer quotes only what is no valid number, as after an edit in SQL."},
+			}}
 		case schema.Ref != "" && mayBeNull: // OpenAPI 3.0 cannot add null to a reference
 			description := schema.Description
 			schema = new(*registry.SchemaFromRef(schema.Ref))

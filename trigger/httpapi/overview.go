@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/tombola-engine/tombola/domain/overview"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
@@ -25,8 +27,16 @@ type TrafficSeries struct {
 
 // Conversion is one strategy in both of its spellings.
 type Conversion struct {
-	Strategy strategy.Strategy `json:"strategy"`
-	YAML     string            `json:"yaml"`
+	Strategy Sketch `json:"strategy"`
+	YAML     string `json:"yaml"`
+}
+
+// Sketch is a strategy whose values have not been checked.
+type Sketch struct{ strategy.Strategy }
+
+// TransformSchema promises no more than an object, since a sketch may name any rule.
+func (Sketch) TransformSchema(huma.Registry, *huma.Schema) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true, Description: "The fields of a Strategy, with their values unchecked."}
 }
 
 type (
@@ -72,6 +82,6 @@ func (a *API) ServeOverview(board *overview.Board) {
 				return nil, err
 			}
 			text, err := strategyfile.Write(sketch)
-			return replyWith(Conversion{sketch, string(text)}, err)
+			return replyWith(Conversion{Sketch{sketch}, string(text)}, err)
 		}, a.takesFile)
 }

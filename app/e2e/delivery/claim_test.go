@@ -102,9 +102,9 @@ func TestOnlyTheWinnerClaimsAndOnlyOnce(t *testing.T) {
 	claim(s, win, `{"a": "`+strings.Repeat("x", 4096)+`"}`).Refused(http.StatusUnprocessableEntity, "invalid_request")
 	s.Admin(post, winPath(win.ID, "/deliver"), nil).Refused(http.StatusConflict, "win_unclaimed")
 
-	first := claim(s, win, `{"phone": 13800138000138001380, "street": "南京路 1 号 'b' 🎉"}`).OK()
-	assert.Equal(t, string(first.Body), string(claim(s, win, `{"street":"南京路 1 号 'b' 🎉","phone":13800138000138001380}`).OK().Body))
-	assert.Equal(t, `{"phone":13800138000138001380,"street":"南京路 1 号 'b' 🎉"}`, string(winOf(s, win).Details))
+	first := claim(s, win, `{"kilos": 1.3800138000138001380, "street": "南京路 1 号 'b' 🎉"}`).OK()
+	assert.Equal(t, string(first.Body), string(claim(s, win, `{"street":"南京路 1 号 'b' 🎉","kilos":1.3800138000138001380}`).OK().Body))
+	assert.Equal(t, `{"kilos":1.3800138000138001380,"street":"南京路 1 号 'b' 🎉"}`, string(winOf(s, win).Details))
 	claim(s, win, `{"street": "another"}`).Refused(http.StatusConflict, "already_claimed")
 
 	for _, route := range [][2]string{{get, "/wins"}, {get, "/feed"}, {get, "/webhook/secret"}, {post, "/wins/1/void"}, {post, "/wins/1/deliver"}} {
