@@ -78,11 +78,14 @@ func (d *download) Write(page []byte) (int, error) {
 		d.Header("Cache-Control", "no-store")
 	}
 	d.giveWay()
-	connection := http.NewResponseController(d.Writer)
-	// A writer that has no deadlines is simply not given one.
-	_ = connection.SetWriteDeadline(time.Now().Add(exportPatience))
-	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
+	d.setDeadline(time.Now().Add(exportPatience))
+	defer d.setDeadline(time.Time{})
 	return d.Writer.Write(page)
+}
+
+// setDeadline does nothing to a writer that has no deadlines.
+func (d *download) setDeadline(deadline time.Time) {
+	_ = http.NewResponseController(d.Writer).SetWriteDeadline(deadline)
 }
 
 // end cuts the connection if the file has begun and cannot be finished: a clean
@@ -90,6 +93,7 @@ func (d *download) Write(page []byte) (int, error) {
 func (d *download) end(err error) {
 	switch {
 	case err == nil:
+		d.setDeadline(time.Now().Add(exportPatience)) // for the tail, which is still in the server's buffer
 	case !d.Writer.Written():
 		fail(d.Context, err)
 	default:

@@ -15,6 +15,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/trigger/listener"
 )
 
 // endpoint names a route as Gin does.
@@ -59,6 +60,10 @@ func (a *API) gate(c *gin.Context) {
 	}
 	declared := a.access[endpoint{c.Request.Method, c.FullPath()}]
 	who, err := a.admit(c, declared.role)
+	keyed := who != nil && who != nobody
+	if keyed {
+		listener.MarkKeyed(c.Request.Context())
+	}
 	if err == nil {
 		err = declared.checkQuery(c.Request.URL.RawQuery)
 	}
@@ -70,7 +75,7 @@ func (a *API) gate(c *gin.Context) {
 		return
 	}
 	c.Request = c.Request.WithContext(withCaller(c.Request.Context(), who))
-	if who != nobody { // callers without a key take no place from those with one
+	if keyed { // callers without a key take no place from those with one
 		a.limiter.bound(c)
 	}
 }
