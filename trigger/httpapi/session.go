@@ -112,13 +112,15 @@ func (a *API) openSession(c *gin.Context, held *key) error {
 }
 
 func setSessionCookie(c *gin.Context, value string, seconds int) {
-	// A caller who lies about the proxy only makes its own cookie stricter.
+	// A caller who lies about the proxy only makes its own cookie stricter. Origin
+	// tells of a proxy that ends TLS and does not say so.
+	fromHTTPS := strings.HasPrefix(c.GetHeader("Origin"), "https:")
 	proxied := strings.ToLower(c.GetHeader("X-Forwarded-Proto") + " " + c.GetHeader("Forwarded"))
 	// Without a Path, a browser keeps the cookie for the folder of this request:
 	// the console's own, under whatever prefix a proxy serves it.
 	http.SetCookie(c.Writer, &http.Cookie{
 		Name: sessionCookie, Value: value, MaxAge: seconds,
-		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: c.Request.TLS != nil || strings.Contains(proxied, "https"),
+		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: c.Request.TLS != nil || fromHTTPS || strings.Contains(proxied, "https"),
 	})
 }
 

@@ -37,6 +37,14 @@ func TestASignOutHoldsOnEveryInstance(t *testing.T) {
 	assert.EqualValues(t, 1, site.Number("SELECT COUNT(*) FROM ended_session"), "expired sign-outs are dropped")
 }
 
+func TestTheCookieIsSecureBehindAProxyThatSaysNothing(t *testing.T) {
+	t.Parallel()
+	i := servertest.Start(t, servertest.NoWorker)
+	for origin, secure := range map[string]bool{"https://raffle.example": true, "http://raffle.example": false} {
+		assert.Equal(t, secure, signIn(t, i, throwaway.AdminKey, "Origin", origin, "Sec-Fetch-Site", "same-origin").Secure, origin)
+	}
+}
+
 func TestTheCookieGoesOnlyToTheConsolesPrefix(t *testing.T) {
 	t.Parallel()
 	i := servertest.Start(t, demo, servertest.NoWorker)
