@@ -55,7 +55,7 @@ func (g *regulars) supply(ctx context.Context) error {
 		return strategy.Strategy{
 			Name: "Regulars", FallbackAward: sticker, StartsAt: g.starts.Format(time.RFC3339), EndsAt: g.starts.Add(g.span).Format(time.RFC3339),
 			Limits: &strategy.Limits{Day: new(int64(dayLimit)), Total: new(int64(totalLimit))},
-			Budget: strategy.Decimal(strconv.Itoa(15 * (len(g.editions) + 1))),
+			Budget: strategy.Budget{"": strategy.Digits(strconv.Itoa(15 * (len(g.editions) + 1)))},
 			Awards: []strategy.Award{
 				{ID: sticker, Title: "Sticker", Weight: "10"},
 				{ID: cash, Title: "Cash", Weight: "25", Value: "0.01,1"},
@@ -209,7 +209,7 @@ func (g *regulars) checkBudget(records []record) {
 	var paid decimal.Decimal
 	for _, version := range slices.Sorted(maps.Keys(paidIn)) {
 		paid = paid.Add(paidIn[version])
-		budget := decimal.RequireFromString(string(g.rulesOf(version).Budget))
+		budget := decimal.RequireFromString(string(g.rulesOf(version).Budget[""]))
 		g.expect(paid.Cmp(budget) <= 0, "the budget holds", "%s was paid by version %d, of %s", paid, version, budget)
 	}
 }

@@ -18,7 +18,8 @@ type WinView struct {
 	AwardID    int64           `json:"award_id"`
 	AwardTitle string          `json:"award_title"`
 	AwardValue string          `json:"award_value"`
-	Amount     string          `json:"amount,omitempty" doc:"An exact decimal, when the value is a range."`
+	Amount     string          `json:"amount,omitempty" doc:"An exact decimal, when the award pays one."`
+	Unit       string          `json:"unit,omitempty" doc:"Of the amount."`
 	SKU        string          `json:"sku,omitempty"`
 	Code       string          `json:"code,omitempty" doc:"Its coupon code."`
 	CreatedAt  time.Time       `json:"created_at"`
@@ -41,7 +42,7 @@ func (d *Desk) View(win *Win) WinView {
 		EndedAt: w.EndedAt.UTC(), Reason: w.Reason,
 	}
 	if w.Amount != nil {
-		view.Amount = w.Amount.String()
+		view.Amount, view.Unit = w.Amount.String(), w.Unit
 	}
 	return view
 }

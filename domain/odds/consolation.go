@@ -2,6 +2,7 @@ package odds
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
@@ -26,11 +27,15 @@ func isOwn(prize *strategy.Prize, value strategy.Value) bool {
 	return value == prize.Pays || value.IsRange() && payoutOf(value) == payoutOf(prize.Pays)
 }
 
-func (p Payout) phrase(lang Lang) string {
+func (p Payout) phrase(lang Lang, unit string) string {
 	if p == (Payout{}) {
 		return lang.Say("a different, fixed value", "另一固定内容")
 	}
-	return lang.Say("from %s to %s in steps of %s", "%s 至 %s，以 %s 为单位", p.AmountFrom, p.AmountTo, p.AmountStep)
+	top := strings.TrimSpace(p.AmountTo + " " + unit)
+	if p.AmountFrom == p.AmountTo {
+		return top
+	}
+	return lang.Say("from %s to %s in steps of %s", "%s 至 %s，以 %s 为单位", p.AmountFrom, top, p.AmountStep)
 }
 
 // Consolation is the part of an award's chance that pays another value than its own.

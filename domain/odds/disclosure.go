@@ -1,6 +1,7 @@
 package odds
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,21 +12,22 @@ import (
 // Disclosure is what an operator can publish of one version. It is built field
 // by field, so that nothing secret in a strategy can find its way in.
 type Disclosure struct {
-	StrategyID    int64            `json:"strategy_id"`
-	Name          string           `json:"name"`
-	Version       int64            `json:"version"`
-	RulesHash     string           `json:"rules_hash"`
-	SecretHash    string           `json:"secret_hash"`
-	Timezone      string           `json:"timezone"`
-	StartsAt      time.Time        `json:"starts_at,omitzero" required:"false"`
-	EndsAt        time.Time        `json:"ends_at,omitzero" required:"false"`
-	Limits        *strategy.Limits `json:"limits,omitempty"`
-	Budget        string           `json:"budget,omitempty"`
-	FallbackAward int64            `json:"fallback_award,omitempty"`
-	Awards        []DisclosedAward `json:"awards"`
-	Odds          Table            `json:"odds"`
-	Lang          Lang             `json:"lang"`
-	Text          string           `json:"text" doc:"All of it in plain words, a paragraph a line."`
+	StrategyID    int64             `json:"strategy_id"`
+	Name          string            `json:"name"`
+	Version       int64             `json:"version"`
+	RulesHash     string            `json:"rules_hash"`
+	SecretHash    string            `json:"secret_hash"`
+	Timezone      string            `json:"timezone"`
+	StartsAt      time.Time         `json:"starts_at,omitzero" required:"false"`
+	EndsAt        time.Time         `json:"ends_at,omitzero" required:"false"`
+	Limits        *strategy.Limits  `json:"limits,omitempty"`
+	Budget        string            `json:"budget,omitempty" doc:"Of the amounts that name no unit."`
+	Budgets       map[string]string `json:"budgets,omitempty" doc:"Of each unit in which amounts are paid."`
+	FallbackAward int64             `json:"fallback_award,omitempty"`
+	Awards        []DisclosedAward  `json:"awards"`
+	Odds          Table             `json:"odds"`
+	Lang          Lang              `json:"lang"`
+	Text          string            `json:"text" doc:"All of it in plain words, a paragraph a line."`
 }
 
 // DisclosedAward is the terms of one award.
@@ -36,6 +38,7 @@ type DisclosedAward struct {
 	Quantity     *int64   `json:"quantity" doc:"Over the strategy's life. Null when no stock is set."`
 	AmountFrom   string   `json:"amount_from,omitempty"`
 	AmountTo     string   `json:"amount_to,omitempty"`
+	Unit         string   `json:"unit,omitempty"`
 	Consolations []Payout `json:"consolations,omitempty" doc:"Other values that it pays as a consolation. An empty one is no range."`
 	MaxPerUser   *int64   `json:"max_per_user,omitempty"`
 	Pity         *int64   `json:"pity,omitempty"`
@@ -53,14 +56,12 @@ func Disclose(plan *strategy.Plan, table Table, rulesHash, secretHash string, la
 		Timezone: plan.Zone.String(), StartsAt: plan.StartsAt, EndsAt: plan.EndsAt, Limits: s.Limits, FallbackAward: s.FallbackAward,
 		Odds: table.In(lang), Lang: lang,
 	}
-	if plan.Budget != nil {
-		d.Budget = plan.Budget.String()
-	}
 	// An award that only the blacklist gives would show that there is one.
 	payouts := plan.Payouts()
 	for _, prize := range plan.Prizes {
 		if values := payouts[prize]; values != nil {
-			d.Awards = append(d.Awards, discloseAward(prize, values, lang))
+			d.Awards = append(d.Awards, discloseAward(prize, values, lang, table.Truncated))
+			d.discloseBudget(prize, values)
 		}
 	}
 	for i, stage := range d.Odds.Stages {
@@ -72,7 +73,21 @@ func Disclose(plan *strategy.Plan, table Table, rulesHash, secretHash string, la
 	return d
 }
 
-func discloseAward(prize *strategy.Prize, values []strategy.Value, lang Lang) DisclosedAward {
+// discloseBudget leaves out a budget that only costs are held against, since it would give them away.
+func (d *Disclosure) discloseBudget(prize *strategy.Prize, values []strategy.Value) {
+	switch {
+	case prize.Budget == nil || !slices.ContainsFunc(values, strategy.Value.IsRange):
+	case prize.Unit == "":
+		d.Budget = prize.Budget.String()
+	case d.Budgets == nil:
+		d.Budgets = map[string]string{prize.Unit: prize.Budget.String()}
+	default:
+		d.Budgets[prize.Unit] = prize.Budget.String()
+	}
+}
+
+// discloseAward tells of an award's locks where the table of odds is too short to.
+func discloseAward(prize *strategy.Prize, values []strategy.Value, lang Lang, withLocks bool) DisclosedAward {
 	award := DisclosedAward{
 		AwardID: prize.ID, Title: prize.Title, Subtitle: prize.Subtitle, Quantity: prize.Stock, MaxPerUser: prize.MaxPerUser,
 		Pity: prize.Pity, Release: prize.Release, ClaimWithin: prize.ClaimWithin, Codes: prize.Codes,
@@ -97,10 +112,26 @@ func discloseAward(prize *strategy.Prize, values []strategy.Value, lang Lang) Di
 	}
 	if pays := prize.Pays; paysOwn && pays.IsRange() {
 		award.AmountFrom, award.AmountTo = pays.Low.String(), pays.High.String()
-		say("Pays from %s to %s in steps of %s, each amount equally likely.", "金额为 %s 至 %s，以 %s 为单位，各金额概率相同。", pays.Low, pays.High, pays.Step)
+		if pays.Low == pays.High {
+			say("Pays %s.", "金额为 %s。", pays.High.In(prize.Unit))
+		} else {
+			say("Pays from %s to %s in steps of %s, each amount equally likely.", "金额为 %s 至 %s，以 %s 为单位，各金额概率相同。", pays.Low, pays.High.In(prize.Unit), pays.Step)
+		}
+	}
+	if slices.ContainsFunc(values, strategy.Value.IsRange) {
+		award.Unit = prize.Unit
+	} else if prize.Costs > 0 && prize.Budget != nil {
+		say("Given while the budget lasts.", "预算用完即止。")
+	}
+	for _, lock := range prize.Locks() {
+		if withLocks && lock.Daily {
+			say("It has a lock that opens after %d draws in a day.", "当天抽满 %d 次后解锁。", lock.Draws)
+		} else if withLocks {
+			say("It has a lock that opens after %d draws.", "抽满 %d 次后解锁。", lock.Draws)
+		}
 	}
 	for _, payout := range award.Consolations {
-		say("As a consolation it can pay %s.", "作为安慰奖时可发放：%s。", payout.phrase(lang))
+		say("As a consolation it can pay %s.", "作为安慰奖时可发放：%s。", payout.phrase(lang, prize.Unit))
 	}
 	if prize.MaxPerUser != nil {
 		say("At most %d for each player.", "每人最多获得 %d 份。", *prize.MaxPerUser)
@@ -138,9 +169,15 @@ func (d Disclosure) paragraphs(plan *strategy.Plan) (lines []string) {
 	if d.Budget != "" {
 		say("Amounts are paid up to a total of %s.", "金额类奖品的总额上限为 %s。", d.Budget)
 	}
+	for _, unit := range slices.Sorted(maps.Keys(d.Budgets)) {
+		say("Prizes counted in %s are given up to a total of %s.", "以 %s 计的奖品总额上限为 %s。", unit, d.Budgets[unit])
+	}
+	if slices.ContainsFunc(d.Awards, func(a DisclosedAward) bool { return a.Pity != nil }) {
+		say("A guaranteed win takes the place of the roll, so the odds below hold only for the other draws.", "保底中奖时不再按概率抽取，下列概率仅适用于其余抽奖。")
+	}
 	say("The odds of one draw, while stock lasts and apart from guaranteed wins:", "库存充足时，单次抽奖的概率如下（不含保底）：")
 	for _, stage := range d.Odds.Stages {
-		say("%s: %s.", "%s：%s。", stage.Label, lang.Join(stage.chances(lang), ", ", "，"))
+		say("%s: %s.", "%s：%s。", stage.Label, lang.Join(stage.chances(plan, lang), ", ", "，"))
 	}
 	if len(d.Odds.Stages) > 1 {
 		say("Where several of these fit a player, the last one holds.", "同时符合多项时，以最后一项为准。")
@@ -157,6 +194,9 @@ func (d Disclosure) paragraphs(plan *strategy.Plan) (lines []string) {
 	if slices.ContainsFunc(plan.Pools[1:], skipsATree) {
 		say("Where a tier or a condition narrows the awards there are no consolations, and such a draw %s.",
 			"因档位或条件而限定奖品范围时不设安慰奖，此时%s。", instead)
+	}
+	if slices.ContainsFunc(plan.Prizes, plan.Guarded) {
+		say("An award's conditions hold however it is reached. A draw for which one cannot be decided %s.", "奖品的条件对所有获得途径均适用。条件无法判定时，%s。", instead)
 	}
 	// Every disclosure says this, so it does not tell whether anybody is excluded.
 	say("The operator may exclude players from these odds.", "运营方可将部分用户排除在上述概率之外。")
@@ -188,19 +228,35 @@ func (d Disclosure) allowance() string {
 		lang.Join(limits, ", ", "，"), d.Timezone)
 }
 
-func (s Stage) chances(lang Lang) (phrases []string) {
+// phrase gives no figure alone that the roll does not decide alone.
+func (c Chance) phrase(plan *strategy.Plan, lang Lang) string {
+	percent := strategy.Percent(c.Chance)
+	if c.AwardID == nil {
+		return lang.Say("no win %s", "未中奖 %s", percent)
+	}
+	switch prize := plan.Prize(*c.AwardID); {
+	case prize.Release != "" && (c.Chance == 1 || prize.Pity != nil && *prize.Pity == 1):
+		return lang.Say("%s only to the first draw after one of its units is released", "%s 仅由每份奖品放出后的第一次抽奖获得", c.Title)
+	case prize.Release != "":
+		return lang.Say("%s %s while a released unit waits and otherwise 0%%", "%s 有已放出的奖品时为 %s，其余时间为 0%%", c.Title, percent)
+	case prize.Pity != nil && *prize.Pity == 1:
+		return lang.Say("%s guaranteed on every draw while it lasts", "%s 有库存时每次必得", c.Title)
+	case prize.Pity != nil:
+		return lang.Say("%s %s and guaranteed within %d draws", "%s %s，且 %d 次内必得", c.Title, percent, *prize.Pity)
+	}
+	return c.Title + " " + percent
+}
+
+func (s Stage) chances(plan *strategy.Plan, lang Lang) (phrases []string) {
 	for _, outcome := range s.Awards {
-		if outcome.AwardID == nil {
-			outcome.Title = lang.Say("no win", "未中奖")
-		}
 		if outcome.Chance == 0 {
 			continue
 		}
 		var phrase strings.Builder
-		phrase.WriteString(outcome.Title + " " + strategy.Percent(outcome.Chance))
+		phrase.WriteString(outcome.phrase(plan, lang))
 		for _, part := range s.Consolations {
 			if outcome.AwardID != nil && part.AwardID == *outcome.AwardID {
-				phrase.WriteString(lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", strategy.Percent(part.Chance), part.phrase(lang)))
+				phrase.WriteString(lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", strategy.Percent(part.Chance), part.phrase(lang, plan.Prize(part.AwardID).Unit)))
 			}
 		}
 		phrases = append(phrases, phrase.String())

@@ -3,6 +3,7 @@
 package odds
 
 import (
+	"maps"
 	"math/big"
 
 	"github.com/tombola-engine/tombola/domain/stock"
@@ -11,11 +12,18 @@ import (
 
 // Chance is how likely one outcome of a draw is.
 type Chance struct {
-	AwardID *int64  `json:"award_id" doc:"Null for no win."`
-	Title   string  `json:"title"`
-	Chance  float64 `json:"chance" doc:"From 0 to 1."`
-	Exact   string  `json:"exact" doc:"The same as a fraction, such as 3/20."`
+	AwardID   *int64  `json:"award_id" doc:"Null for no win."`
+	Title     string  `json:"title"`
+	Chance    float64 `json:"chance" doc:"From 0 to 1."`
+	Exact     string  `json:"exact" doc:"The same as a fraction, such as 3/20."`
+	DecidedBy string  `json:"decided_by,omitempty" enum:"release,pity" doc:"In a table of odds, where the chance alone would mislead. release: it holds only while a released unit waits, and is 0 otherwise. pity: the award is also given without a roll."`
 }
+
+// What can decide a win besides the roll.
+const (
+	ByRelease = "release"
+	ByPity    = "pity"
+)
 
 // Next gives the chance of each award on a turn, in the strategy's order, and
 // then that of no win if it can happen.
@@ -64,14 +72,14 @@ func name(prize *strategy.Prize) (id *int64, title string) {
 // Supply is stock and budget counted in memory. Take only looks, so that every
 // branch of a draw sees the same; Pay is what uses them up.
 type Supply struct {
-	shelves []stock.Shelf // in the order of the plan's prizes
-	budget  *strategy.Amount
-	spent   strategy.Amount
+	shelves []stock.Shelf              // in the order of the plan's prizes
+	spent   map[string]strategy.Amount // by unit, of those with a limit
 }
 
 // SupplyOf is a plan's supply after the wins that some shelves have counted.
-func SupplyOf(plan *strategy.Plan, shelves []stock.Shelf, spent strategy.Amount) *Supply {
-	supply := &Supply{shelves: make([]stock.Shelf, len(plan.Prizes)), budget: plan.Budget, spent: spent}
+func SupplyOf(plan *strategy.Plan, shelves []stock.Shelf, spent map[string]strategy.Amount) *Supply {
+	supply := &Supply{shelves: make([]stock.Shelf, len(plan.Prizes)), spent: map[string]strategy.Amount{}}
+	maps.Copy(supply.spent, spent)
 	for _, shelf := range shelves {
 		if prize := plan.Prize(shelf.Award); prize != nil {
 			supply.shelves[prize.Position-1] = shelf
@@ -86,7 +94,7 @@ func FullSupply(plan *strategy.Plan) *Supply {
 	for i, prize := range plan.Prizes {
 		shelves[i] = stock.Shelf{Award: prize.ID, Stock: prize.Stock, NeedsCodes: prize.Codes, Codes: strategy.MaxStock}
 	}
-	return SupplyOf(plan, shelves, 0)
+	return SupplyOf(plan, shelves, nil)
 }
 
 // Take gives the slot that the next win would get, or 0.
@@ -99,14 +107,14 @@ func (s *Supply) Take(prize *strategy.Prize, withheld int64) (int64, error) {
 }
 
 // Affords reports whether the budget still covers an amount.
-func (s *Supply) Affords(_ *strategy.Prize, most strategy.Amount) bool {
-	return most <= *s.budget-s.spent
+func (s *Supply) Affords(prize *strategy.Prize, most strategy.Amount) bool {
+	return most <= *prize.Budget-s.spent[prize.Unit]
 }
 
 // Pay counts a win, and reports whether it took the award's last unit.
 func (s *Supply) Pay(win *strategy.Outcome) (soldOut bool) {
-	if s.budget != nil {
-		s.spent += win.Amount
+	if win.Prize.Budget != nil {
+		s.spent[win.Prize.Unit] += win.Amount + win.Prize.Costs
 	}
 	shelf := &s.shelves[win.Prize.Position-1]
 	shelf.Won++

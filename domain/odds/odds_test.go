@@ -60,8 +60,9 @@ func TestTableHasAColumnForEachChangeOfOdds(t *testing.T) {
 		"From draw 11, award conditions met: 0 2/3 1/3 0",
 		"From draw 1, award conditions not met: 17/20 0 0 0 3/20",
 		"From draw 4, award conditions not met: 13/20 1/5 0 0 3/20",
-		"From draw 11, award conditions not met: 0 2/3 1/3 0",
+		"From draw 11, award conditions not met: 1/3 2/3 0 0",
 		"With level of 5 or more: 0 0 1 0",
+		"With level of 5 or more, award conditions not met: 1 0 0 0",
 		"Not meeting condition 1: 1 0 0 0",
 	}, columns)
 }
@@ -82,7 +83,7 @@ func TestDisclosureStatesTheTermsAndNoSecret(t *testing.T) {
 	table, err := odds.TableOf(plan)
 	require.NoError(t, err)
 	for lang, phrases := range map[odds.Lang][]string{
-		odds.English: {"3 a day", "Mug: 10 in all", "from 0.5 to 2 in steps of 0.1", "Draw 2 in a row", "At most 1", "secret random moments", "Points 75%, Phone 10%, no win 15%", "RULES", "SECRET"},
+		odds.English: {"3 a day", "Mug: 10 in all", "from 0.5 to 2 in steps of 0.1", "Draw 2 in a row", "At most 1", "secret random moments", "Points 75%, Phone 10% and guaranteed within 2 draws, no win 15%", "RULES", "SECRET"},
 		odds.Chinese: {"每天 3 次", "Mug：共 10 份", "第 2 次必得", "未中奖 15%"},
 	} {
 		disclosure := odds.Disclose(plan, table, "RULES", "SECRET", lang)

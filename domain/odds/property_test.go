@@ -46,7 +46,7 @@ func anyStrategy(t *rapid.T) strategy.Strategy {
 		}
 		s.Awards = append(s.Awards, a)
 	}
-	s.Budget = rapid.SampledFrom([]strategy.Decimal{"", "30", "500"}).Draw(t, "budget")
+	s.Budget = rapid.SampledFrom([]strategy.Budget{nil, {"": "30"}, {"": "500"}}).Draw(t, "budget")
 	links := []strategy.Link{
 		{Rule: strategy.RuleBlacklist, Value: fmt.Sprint(award.Draw(t, "for the listed"), ":u0")},
 		{Rule: strategy.RuleWeight, Value: fmt.Sprint(2+small.Draw(t, "tier"), ":1,2")},

@@ -10,8 +10,11 @@ import (
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// maxStages bounds the work for a strategy with hundreds of tiers and locks.
-const maxStages = 256
+// A table's bounds, for a strategy with hundreds of tiers and locks: on its stages, and on their figures together.
+const (
+	maxStages  = 256
+	maxFigures = 16_384
+)
 
 // Table is a strategy's odds at each stage that a player can be in, while
 // stock and budget last and before any cap or pity applies.
@@ -50,8 +53,9 @@ func TableOf(plan *strategy.Plan) (Table, error) {
 	var supposed *strategy.Plan
 	var last Stage
 	stages := stagesOf(plan)
-	table.Truncated = len(stages) > maxStages
-	for _, stage := range stages[:min(len(stages), maxStages)] {
+	room := min(maxStages, maxFigures/len(plan.Prizes))
+	table.Truncated = len(stages) > room
+	for _, stage := range stages[:min(len(stages), room)] {
 		var err error
 		if supposed == nil || stage.Meets != last.Meets || stage.Fails != last.Fails || stage.Unmet != last.Unmet {
 			if supposed, err = plan.Recompile(stage.suppose(plan.Strategy)); err != nil {
@@ -68,11 +72,23 @@ func TableOf(plan *strategy.Plan) (Table, error) {
 			return Table{}, err
 		}
 		stage.Awards, stage.Consolations = chancesOf(supposed, branches), consolationsOf(branches)
+		markDeciders(plan, stage.Awards)
 		if last = stage; !table.implies(stage) {
 			table.Stages = append(table.Stages, stage)
 		}
 	}
 	return table.In(English), nil
+}
+
+// markDeciders marks the awards whose wins the roll does not decide alone.
+func markDeciders(plan *strategy.Plan, chances []Chance) {
+	for i, prize := range plan.Prizes {
+		if prize.Release != "" {
+			chances[i].DecidedBy = ByRelease
+		} else if prize.Pity != nil {
+			chances[i].DecidedBy = ByPity
+		}
+	}
 }
 
 // implies reports whether a reader would already take these odds for a stage's:
@@ -82,7 +98,8 @@ func (t Table) implies(stage Stage) bool {
 		if listed.group() != stage.group() {
 			break
 		}
-		if listed.Unmet == stage.Unmet && listed.Draws <= stage.Draws && listed.DrawsToday <= stage.DrawsToday {
+		// A group's own line speaks for those who meet no condition too, unless another follows it.
+		if (listed.Unmet == stage.Unmet || stage.group() != group{}) && listed.Draws <= stage.Draws && listed.DrawsToday <= stage.DrawsToday {
 			return slices.EqualFunc(listed.Awards, stage.Awards, func(a, b Chance) bool { return a.Exact == b.Exact }) &&
 				slices.Equal(listed.Consolations, stage.Consolations)
 		}
@@ -124,11 +141,17 @@ func stagesOf(plan *strategy.Plan) []Stage {
 			stages = append(stages, stage)
 		}
 	}
-	// A group skips the trees, but a tier on draws may come before it in the chain.
+	// A group skips the trees but for their guards, and a tier on draws may come before it in the chain.
+	guards := []bool{false}
+	if slices.ContainsFunc(plan.Prizes, plan.Guarded) {
+		guards = append(guards, true)
+	}
 	for _, stage := range groupsOf(plan.Strategy.Chain) {
-		for _, stage.Draws = range tiers {
-			if len(stages) <= maxStages {
-				stages = append(stages, stage)
+		for _, stage.Unmet = range guards {
+			for _, stage.Draws = range tiers {
+				if len(stages) <= maxStages {
+					stages = append(stages, stage)
+				}
 			}
 		}
 	}
@@ -202,6 +225,9 @@ func (t Table) In(lang Lang) Table {
 		changes := func(s Stage) bool { return s.group() == stage.group() && s.Draws > 0 }
 		if stage.group() != (group{}) && slices.ContainsFunc(t.Stages, changes) {
 			t.Stages[i].Label += lang.Say(", from draw %d", "，第 %d 次抽奖起", uint64(stage.Draws)+1)
+		}
+		if stage.group() != (group{}) && stage.Unmet {
+			t.Stages[i].Label += lang.Say(", award conditions not met", "，不满足奖品条件")
 		}
 	}
 	return t

@@ -49,7 +49,10 @@ type terms struct {
 func termsOf(plan *strategy.Plan, assembled time.Time) terms {
 	t := terms{
 		version: plan.Version, assembledAt: assembled.UnixMilli(),
-		startsAt: plan.StartsAt, endsAt: plan.EndsAt, budget: plan.Budget, awards: map[int64]bool{},
+		startsAt: plan.StartsAt, endsAt: plan.EndsAt, awards: map[int64]bool{},
+	}
+	if budget, limited := plan.Budgets[""]; limited {
+		t.budget = &budget
 	}
 	for _, prize := range plan.Prizes {
 		t.dearest = max(t.dearest, prize.Pays.High)

@@ -15,19 +15,23 @@ import (
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// A bundle is JSON Lines: a header, each version, each draw in the order of
+// A bundle is JSON Lines: a header, each version, each change of supply, each draw in the order of
 // user and number, and a trailer. docs/verification.md specifies it.
-const bundleFormat = "tombola-proof/1"
+const (
+	bundleFormat = "tombola-proof/2"
+	firstFormat  = "tombola-proof/1" // has no units, costs, zones or supply changes
+)
 
 type header struct {
-	Format      string       `json:"format"`
-	StrategyID  int64        `json:"strategy_id"`
-	State       raffle.State `json:"state"`
-	ExportedAt  time.Time    `json:"exported_at"`
-	SealedID    int64        `json:"sealed_id,string"`
-	Versions    int64        `json:"versions"`
-	Shelves     []shelfEntry `json:"shelves"`
-	FirstPlayer string       `json:"first_player"`
+	Format        string       `json:"format"`
+	StrategyID    int64        `json:"strategy_id"`
+	State         raffle.State `json:"state"`
+	ExportedAt    time.Time    `json:"exported_at"`
+	SealedID      int64        `json:"sealed_id,string"`
+	Versions      int64        `json:"versions"`
+	SupplyChanges int          `json:"supply_changes,omitempty"`
+	Shelves       []shelfEntry `json:"shelves,omitzero"` // in the first format
+	FirstPlayer   string       `json:"first_player"`
 }
 
 // shelfEntry is what adds to an award's slots or caps them, beyond its rules.
@@ -40,6 +44,8 @@ type shelfEntry struct {
 type versionEntry struct {
 	Commitment
 	Rules string `json:"rules"` // as text, since its hash is of these very bytes
+	// Zone is the exporter's, for rules that are too old to carry their own.
+	Zone strategy.Offsets `json:"zone,omitempty"`
 }
 
 type drawEntry struct {
@@ -60,6 +66,8 @@ type drawEntry struct {
 	Title      string `json:"title,omitempty"`
 	Value      string `json:"value,omitempty"`
 	Millionths *int64 `json:"millionths,omitempty"`
+	Cost       int64  `json:"cost_millionths,omitempty"`
+	Unit       string `json:"unit,omitempty"`
 	Granted    int64  `json:"granted,omitempty"` // on a player's first draw
 	// On a player's last draw, and empty on the last of all. So a reader always
 	// knows which draw is due, and can name one that is missing.
@@ -70,7 +78,7 @@ func entryOf(r *raffle.Record) drawEntry {
 	return drawEntry{
 		ID: r.ID, User: r.User, Number: r.Number, RequestID: r.RequestID, Part: r.Part, Version: r.Version, At: r.At.UnixMilli(),
 		Attributes: r.Attributes, Pool: r.Pool, Picked: r.Picked, Path: r.Path, Award: r.Award, Slot: r.Slot, Position: r.Position,
-		Title: r.Title, Value: r.Value, Millionths: (*int64)(r.Amount),
+		Title: r.Title, Value: r.Value, Millionths: (*int64)(r.Amount), Cost: int64(r.Cost), Unit: r.Unit,
 	}
 }
 
@@ -79,6 +87,7 @@ func (e *drawEntry) record(id int64) raffle.Record {
 		Strategy: id, User: e.User, At: time.UnixMilli(e.At), Amount: (*strategy.Amount)(e.Millionths),
 		ID: e.ID, Number: e.Number, RequestID: e.RequestID, Part: e.Part, Version: e.Version, Attributes: e.Attributes,
 		Pool: e.Pool, Picked: e.Picked, Path: e.Path, Award: e.Award, Slot: e.Slot, Position: e.Position, Title: e.Title, Value: e.Value,
+		Cost: strategy.Amount(e.Cost), Unit: e.Unit,
 	}
 }
 

@@ -22,6 +22,7 @@ type Explanation struct {
 	AwardID    *int64          `json:"award_id" doc:"Null for no win."`
 	AwardTitle string          `json:"award_title"`
 	Amount     string          `json:"amount,omitempty"`
+	Unit       string          `json:"unit,omitempty"`
 	Slot       int64           `json:"slot,omitempty" doc:"The unit that was won."`
 	Roll       *Roll           `json:"roll,omitempty" doc:"Absent when the blacklist, a gate or pity decided without one."`
 	Steps      []ExplainedStep `json:"steps"`
@@ -80,7 +81,7 @@ func (p *Prover) Explain(ctx context.Context, id, drawID int64, lang odds.Lang) 
 	}
 	e := Explanation{
 		DrawID: record.ID, UserID: record.User, Number: record.Number, Version: record.Version, CreatedAt: record.At.UTC(),
-		AwardID: idOrNull(record.Award), AwardTitle: record.Title, Amount: amountIn(&record).String(), Slot: record.Slot,
+		AwardID: idOrNull(record.Award), AwardTitle: record.Title, Amount: amountIn(&record).String(), Unit: record.AmountUnit(), Slot: record.Slot,
 	}
 	_ = json.Unmarshal([]byte(parts[0].Attributes), &e.Attributes) // none were sent, or the replay shows the damage
 	var r replay

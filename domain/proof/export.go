@@ -6,6 +6,7 @@ import (
 
 	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // pageSize is how many draws an export holds at once. Between pages it holds no
@@ -74,28 +75,26 @@ func (p *Prover) writeHead(ctx context.Context, w *bundleWriter, live *raffle.Li
 	id := live.Plan.Strategy.ID
 	head := header{
 		Format: bundleFormat, StrategyID: id, State: live.State, ExportedAt: p.engine.Now().UTC(), SealedID: upTo,
-		Versions: live.Version, Shelves: []shelfEntry{}, FirstPlayer: firstPlayer(page),
+		Versions: live.Version, FirstPlayer: firstPlayer(page),
 	}
-	// Not live's own: those are kept as long as the slots on offer stay the same.
-	shelves, err := p.engine.Catalog.Shelves(ctx, id)
+	changes, err := p.records.SupplyChanges(ctx, id, upTo)
 	if err != nil {
 		return err
 	}
-	for _, shelf := range shelves {
-		if shelf.Returned > 0 || shelf.Codes > 0 {
-			head.Shelves = append(head.Shelves, shelfEntry{shelf.Award, shelf.Returned, shelf.Codes})
-		}
-	}
+	head.SupplyChanges = len(changes)
 	w.add(head)
 	for number := int64(1); number <= live.Version; number++ {
 		commitment, rules, err := p.commitment(ctx, id, number, live.Head)
 		if err != nil {
 			return err
 		}
-		w.add(versionEntry{commitment, string(rules)})
+		w.add(versionEntry{commitment, string(rules), strategy.ZoneToSupply(rules)})
 		if err := w.flush(); err != nil {
 			return err
 		}
+	}
+	for _, change := range changes {
+		w.add(supplyEntry{change.Award, change.AfterID, change.Returned, change.Codes})
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ const lateWin = time.Minute
 type ledger struct {
 	accounts []*account // by version
 	shelves  map[int64]shelfEntry
-	sales    map[int64]*sales // by award
+	supply   map[int64][]supplyEntry // by award, in order
+	sales    map[int64]*sales        // by award
 	slots    map[slotPage]*[slotsPerPage / 64]uint64
 }
 
@@ -35,14 +36,16 @@ type account struct {
 	plan           *strategy.Plan
 	oldest, newest Place // by id
 	prizes         map[int64]*prizeAccount
-	draws          map[int64]int64 // by minute
-	spending       spending
+	draws          map[int64]int64      // by minute
+	spending       map[string]*spending // by unit
 }
 
 type prizeAccount struct {
 	slotted, unslotted int64
 	deepest            extreme // the highest slot, counting the units then withheld
 	sellOuts           sellOuts
+	refusals           refusals // in their place, in a self-contained version
+	paid               strategy.Amount
 }
 
 // extreme is the draw at which some figure was highest or lowest.
@@ -66,7 +69,7 @@ func (e *extreme) lower(figure int64, at Place) {
 }
 
 func newLedger(shelves []shelfEntry) ledger {
-	l := ledger{shelves: map[int64]shelfEntry{}, sales: map[int64]*sales{}, slots: map[slotPage]*[slotsPerPage / 64]uint64{}}
+	l := ledger{shelves: map[int64]shelfEntry{}, supply: map[int64][]supplyEntry{}, sales: map[int64]*sales{}, slots: map[slotPage]*[slotsPerPage / 64]uint64{}}
 	for _, shelf := range shelves {
 		l.shelves[shelf.AwardID] = shelf
 	}
@@ -76,13 +79,13 @@ func newLedger(shelves []shelfEntry) ledger {
 func (l *ledger) open(plan *strategy.Plan) {
 	l.accounts = append(l.accounts, &account{
 		plan: plan, prizes: map[int64]*prizeAccount{}, draws: map[int64]int64{},
-		spending: spending{firstRefused: moments{}, lastPaid: moments{}},
+		spending: map[string]*spending{},
 	})
 }
 
 func (a *account) of(prize *strategy.Prize) *prizeAccount {
 	if a.prizes[prize.ID] == nil {
-		a.prizes[prize.ID] = &prizeAccount{sellOuts: sellOuts{}}
+		a.prizes[prize.ID] = &prizeAccount{sellOuts: sellOuts{}, refusals: refusals{}}
 	}
 	return a.prizes[prize.ID]
 }
@@ -119,15 +122,17 @@ func (l *ledger) enter(a *account, at Place, record *raffle.Record, found findin
 	a.draws[minuteOf(record.At)]++
 	for _, denied := range found.denials {
 		if denied.reason == strategy.OverBudget {
-			a.spending.refuse(at, record.At, denied.most, found.own)
+			a.refuse(at, record.At, denied, found.own)
+		} else if a.plan.SelfContained() {
+			a.of(denied.prize).refusals.add(at, l.shelfAt(denied.prize, at.DrawID), denied.withheld)
 		} else if !denied.prize.Codes { // the bundle does not say when codes arrived
 			a.of(denied.prize).sellOuts.add(sellOut{at, record.At, denied.withheld})
 		}
 	}
-	if record.Amount != nil {
-		a.spending.pay(at, record.At, *record.Amount, found.top)
-	}
 	prize := a.plan.Prize(record.Award)
+	if paid := amountIn(record); prize != nil && (paid.paid || record.Cost > 0) {
+		a.pay(at, record.At, prize, max(paid.amount, 0).Plus(max(record.Cost, 0)), found.top)
+	}
 	switch {
 	case prize == nil && record.Award != 0:
 		return at.fault(Altered, "version %d has no award %d", a.plan.Version, record.Award)
@@ -139,12 +144,15 @@ func (l *ledger) enter(a *account, at Place, record *raffle.Record, found findin
 		a.of(prize).unslotted++
 		return nil
 	}
-	return l.takeSlot(a.of(prize), at, prize, record, found.withheld)
+	return l.takeSlot(a, at, prize, record, found.withheld)
 }
 
-func (l *ledger) takeSlot(wins *prizeAccount, at Place, prize *strategy.Prize, record *raffle.Record, withheld int64) error {
-	slot := record.Slot
-	if offered := l.shelf(prize, 0).Slots(withheld); slot < 1 || slot > offered {
+func (l *ledger) takeSlot(a *account, at Place, prize *strategy.Prize, record *raffle.Record, withheld int64) error {
+	slot, wins, shelf := record.Slot, a.of(prize), l.shelf(prize, 0)
+	if a.plan.SelfContained() {
+		shelf = l.shelfAt(prize, at.DrawID)
+	}
+	if offered := shelf.Slots(withheld); slot < 1 || slot > offered {
 		return at.fault(Exceeded, "it won unit %d of award %d, of which %d had been put on offer", slot, prize.ID, offered)
 	}
 	key := slotPage{prize.ID, slot / slotsPerPage}
@@ -168,7 +176,7 @@ func (l *ledger) takeSlot(wins *prizeAccount, at Place, prize *strategy.Prize, r
 
 // settle goes through the versions in order, each on top of those before it.
 func (l *ledger) settle(report *Report) error {
-	var paid strategy.Amount
+	paid := paidByAward{}
 	var newest int64
 	var doubts []doubt
 	awards, unslotted := map[int64]AwardReport{}, map[int64]int64{}
@@ -176,8 +184,8 @@ func (l *ledger) settle(report *Report) error {
 		if a.oldest.Line != 0 && a.oldest.DrawID <= newest {
 			return a.oldest.fault(Altered, "it is said to be of version %d, but an earlier version has a later draw", a.plan.Version)
 		}
-		newest, paid = max(newest, a.newest.DrawID), addCapped(paid, a.spending.paid)
-		if err := a.spending.check(a.plan.Budget, paid); err != nil {
+		newest = max(newest, a.newest.DrawID)
+		if err := paid.settle(a); err != nil {
 			return err
 		}
 		for _, prize := range a.plan.Prizes {
@@ -190,6 +198,9 @@ func (l *ledger) settle(report *Report) error {
 				return deepest.fault(Exceeded, "its unit of award %d is past the stock, given the %d wins from when the award was unlimited", prize.ID, shelf.Unslotted)
 			case shelf.Gone() > *prize.Stock: // after a cut, slots within the stock can still be too many
 				return deepest.fault(Exceeded, "with it, award %d has been won %d times, from a stock of %d", prize.ID, shelf.Gone(), *prize.Stock)
+			}
+			if err := wins.refusals.check(prize.ID, shelf, l.salesOf(prize)); err != nil {
+				return err
 			}
 			doubts = append(doubts, wins.sellOuts.doubts(prize.ID, shelf, l.salesOf(prize), a.draws)...)
 			unslotted[prize.ID] += wins.unslotted

@@ -21,6 +21,7 @@ type narrator struct {
 // setbacks are the reasons that answer "why did I not win?".
 var setbacks = []strategy.Reason{
 	strategy.Listed, strategy.NoWin, strategy.Locked, strategy.SoldOut, strategy.Capped, strategy.OverBudget, strategy.Unmet, strategy.Undecided,
+	strategy.Excluded,
 }
 
 func (n narrator) tell(path strategy.Path) {
@@ -50,7 +51,7 @@ func (n narrator) result() string {
 	case d.AwardID == nil:
 		return n.Say("The player's draw %d won nothing.", "该用户的第 %d 次抽奖未中奖。", d.Number)
 	case d.Amount != "":
-		return n.Say("The player's draw %d won “%s”, with the amount %s.", "该用户的第 %d 次抽奖获得“%s”，金额 %s。", d.Number, d.AwardTitle, d.Amount)
+		return n.Say("The player's draw %d won “%s”, with the amount %s.", "该用户的第 %d 次抽奖获得“%s”，金额 %s。", d.Number, d.AwardTitle, strings.TrimSpace(d.Amount+" "+d.Unit))
 	}
 	return n.Say("The player's draw %d won “%s”.", "该用户的第 %d 次抽奖获得“%s”。", d.Number, d.AwardTitle)
 }
@@ -133,6 +134,10 @@ func (n narrator) condition(told *ExplainedStep, step strategy.Step, index int) 
 		told.Text = n.Say("The condition “%s” was not met.", "不满足条件“%s”。", told.Needs)
 	default:
 		told.Text = n.Say("The condition “%s” counted as not met: an attribute was missing or of the wrong type.", "条件“%s”所需的属性缺失或类型不符，按不满足处理。", told.Needs)
+		if step.Tree != "" && n.plan.SelfContained() {
+			told.Verdict = "" // no edge was followed
+			told.Text = n.Say("The condition “%s” could not be decided, which ends the tree: an attribute was missing or of the wrong type.", "条件“%s”所需的属性缺失或类型不符，无法判定，规则树就此结束。", told.Needs)
+		}
 	}
 }
 
@@ -173,6 +178,10 @@ func (n narrator) offer(step strategy.Step, award string) string {
 		return n.Say("%s had no unit on offer: those released so far were gone, and the rest were to come later.", "%s当时没有可发的库存：已放出的已发完，其余尚未放出。", award)
 	case step.Reason == strategy.SoldOut:
 		return n.Say("%s was sold out.", "%s已发完。", award)
+	case step.Reason == strategy.Excluded:
+		return n.Say("%s was not given: the player does not meet the conditions in its tree, or an attribute that they need was missing.", "%s未发放：该用户不满足其规则树中的条件，或缺少所需的属性。", award)
+	case step.Reason == strategy.OverBudget && prize.Costs > 0:
+		return n.Say("%s was not given: what was left of the budget did not cover it.", "%s未发放：剩余预算不足。", award)
 	case step.Reason == strategy.Capped:
 		return n.Say("%s was not given: the player had reached its limit of %d.", "%s未发放：该用户已达到每人 %d 份的上限。", award, *prize.MaxPerUser)
 	case step.Reason == strategy.OverBudget:

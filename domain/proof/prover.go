@@ -13,6 +13,7 @@ import (
 
 	"github.com/tombola-engine/tombola/domain/odds"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
@@ -27,6 +28,8 @@ type Records interface {
 	// DrawsByPlayer gives the draws up to an id that follow one of a player's, in
 	// the order of user and number.
 	DrawsByPlayer(ctx context.Context, after raffle.PlayerKey, number, upTo int64, limit int) ([]raffle.Record, error)
+	// SupplyChanges lists the returns and changes of codes that bear on the draws up to an id.
+	SupplyChanges(ctx context.Context, strategy, upTo int64) ([]stock.SupplyChange, error)
 	// GrantedTo gives the sum of each player's grants.
 	GrantedTo(ctx context.Context, players []raffle.PlayerKey) (map[string]int64, error)
 }
@@ -94,7 +97,11 @@ func (p *Prover) Odds(ctx context.Context, seat raffle.Seat) ([]odds.Chance, err
 	if err != nil {
 		return nil, err
 	}
-	return odds.Next(seat.Plan, seat.Turn, odds.SupplyOf(seat.Plan, shelves, seat.Spent))
+	spending, err := p.engine.Draws.Spending(ctx, seat.Plan.Strategy.ID)
+	if err != nil {
+		return nil, err
+	}
+	return odds.Next(seat.Plan, seat.Turn, odds.SupplyOf(seat.Plan, shelves, spending.Spent))
 }
 
 // Disclose gives what may be published of a version; 0 is the live one.

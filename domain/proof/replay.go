@@ -56,7 +56,7 @@ func (r *replay) play(plan *strategy.Plan, player *strategy.Player, record *raff
 		differs("number", record.Number, due.Number), differs("pool", record.Pool, due.Pool), differs("pick", record.Picked, due.Picked),
 		differs("award", record.Award, due.Award), differs("rule path", record.Path, due.Path), differs("slot", record.Slot, due.Slot),
 		differs("position", record.Position, due.Position), differs("title", record.Title, due.Title), differs("value", record.Value, due.Value),
-		differs("amount", amountIn(record), amountIn(&due)))
+		differs("amount", amountIn(record), amountIn(&due)), differs("cost", record.Cost, due.Cost), differs("unit", record.Unit, due.Unit))
 }
 
 func differs[T comparable](field string, recorded, due T) string {

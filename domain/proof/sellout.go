@@ -15,6 +15,8 @@ func minuteOf(at time.Time) int64 { return at.UnixMilli() / lateWin.Milliseconds
 
 // sales is when the units of one award were won, over all versions.
 type sales struct {
+	ids      []int64 // of the wins
+	sorted   bool
 	byMinute map[int64]int64
 	latest   extreme
 	minutes  []int64 // ascending, once totalled
@@ -22,8 +24,19 @@ type sales struct {
 }
 
 func (s *sales) add(when time.Time, at Place) {
+	s.ids = append(s.ids, at.DrawID)
 	s.byMinute[minuteOf(when)]++
 	s.latest.raise(when.UnixMilli(), at)
+}
+
+// before is how many units were won by draws below an id. No add may follow it.
+func (s *sales) before(id int64) int64 {
+	if !s.sorted {
+		slices.Sort(s.ids)
+		s.sorted = true
+	}
+	count, _ := slices.BinarySearch(s.ids, id)
+	return int64(count)
 }
 
 // through is how many units were won by the end of a minute. No add may follow it.

@@ -29,7 +29,7 @@ type Pin struct {
 }
 
 // verifier goes through a bundle once. It keeps one player, each version's
-// rules, a bit for each slot and a few figures for each minute.
+// rules, and the id of each win that took a slot or drew on a budget.
 type verifier struct {
 	*bundleReader
 	published Published
@@ -72,6 +72,9 @@ func (v *verifier) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := v.readSupply(); err != nil {
+		return err
+	}
 	for _, pin := range v.published.Hashes {
 		if !slices.ContainsFunc(v.report.Versions, func(r VersionReport) bool {
 			return pin.fits(r.Version, r.RulesHash) || pin.fits(r.Version, r.SecretHash)
@@ -106,12 +109,14 @@ func (v *verifier) readHeader() error {
 		return err
 	}
 	switch format := v.header.Format; {
-	case format != bundleFormat && strings.HasPrefix(format, "tombola-proof/"):
-		return v.here().fault(Damaged, "the bundle has the format %.40q, and this release reads %s", format, bundleFormat)
-	case format != bundleFormat:
+	case format == bundleFormat || format == firstFormat:
+		if err != nil {
+			return err
+		}
+	case strings.HasPrefix(format, "tombola-proof/"):
+		return v.here().fault(Damaged, "the bundle has the format %.40q, and this release reads up to %s", format, bundleFormat)
+	default:
 		return v.here().fault(Damaged, "this does not begin as a proof bundle does; expected the file that `tombola export ID --proof` writes")
-	case err != nil:
-		return err
 	}
 	v.report.StrategyID, v.report.State = v.header.StrategyID, v.header.State
 	v.ledger = newLedger(v.header.Shelves)
@@ -137,7 +142,7 @@ func (v *verifier) readVersion(number int64) error {
 		return here.fault(Altered, "version %d has the secret of an earlier version", number)
 	}
 	v.secrets[entry.SecretHash] = true
-	plan, err := strategy.Version{Number: number, Rules: []byte(entry.Rules), Secret: secret}.Plan()
+	plan, err := strategy.Version{Number: number, Rules: []byte(entry.Rules), Secret: secret, Zone: entry.Zone}.Plan()
 	if err != nil {
 		return v.here().fault(Damaged, "the rules of version %d cannot be run: %v", number, err)
 	}
@@ -235,11 +240,12 @@ func (v *verifier) checkDraw(at Place, past *history) error {
 	}
 	v.report.Replayed++
 	outcome := &v.replay.outcome
-	found := findings{top: outcome.Value.High, own: past.paid, denials: v.replay.denials}
+	found := findings{own: past.paid, denials: v.replay.denials}
 	if outcome.Prize != nil {
+		found.top, _ = outcome.Prize.Spends(outcome.Value)
 		found.withheld = account.plan.Withheld(outcome.Prize, record.At)
 	}
-	past.paid = addCapped(past.paid, outcome.Amount)
+	past.paid = past.paid.Plus(outcome.Amount)
 	return v.ledger.enter(account, at, record, found)
 }
 

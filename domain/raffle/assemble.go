@@ -16,6 +16,7 @@ import (
 type Assembly struct {
 	Version int64             `json:"version"`
 	Changes []strategy.Change `json:"changes" doc:"What differs from the version before."`
+	Pays    []strategy.Terms  `json:"pays" doc:"What each award pays and costs."`
 }
 
 // Save stores a strategy's rows. Players see no change until it is assembled.
@@ -99,7 +100,7 @@ func (e *Engine) assemble(ctx context.Context, id int64, action string, guard Pr
 		if err != nil {
 			return err
 		}
-		assembly.Changes = strategy.Diff(previous, plan)
+		assembly.Changes, assembly.Pays = strategy.Diff(previous, plan), plan.Terms()
 		if assembly.Version, err = e.publish(edit, plan, previous); err != nil {
 			return err
 		}
@@ -129,6 +130,13 @@ func (e *Engine) publish(edit Edit, plan, previous *strategy.Plan) (int64, error
 		return 0, err
 	}
 	if err := edit.Publish(version, shelves); err != nil {
+		return 0, err
+	}
+	settled, err := edit.Settle() // with the awards that were dropped, whose payments still count
+	if err != nil {
+		return 0, err
+	}
+	if err := edit.SetSpent(spentUnder(plan, settled)); err != nil {
 		return 0, err
 	}
 	return version.Number, handOver(edit, previous, plan)
@@ -209,6 +217,10 @@ func shelve(edit Edit, plan *strategy.Plan) ([]stock.Shelf, error) {
 				Path:    fmt.Sprintf("awards[%d].codes", i),
 				Message: fmt.Sprintf("award %d has been won, so codes cannot be turned on or off; add a new award", prize.ID),
 			})
+		}
+		var problem *domain.Problem
+		if shelf.Unit, problem = unitAfter(prize, shelf); problem != nil {
+			problems = append(problems, *problem)
 		}
 		shelf.Strategy, shelf.Award, shelf.Stock, shelf.NeedsCodes = plan.Strategy.ID, prize.ID, prize.Stock, prize.Codes
 		shelves[i] = shelf

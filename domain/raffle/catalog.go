@@ -36,6 +36,8 @@ type Edit interface {
 	Settle() ([]stock.Shelf, error)
 	// Publish makes a version and its shelves live. It follows Settle.
 	Publish(version strategy.Version, shelves []stock.Shelf) error
+	// SetSpent sets what counts as spent of each budget. It follows Settle.
+	SetSpent(byUnit map[string]strategy.Amount) error
 	SetState(State) error
 	// Follow sets up the claims and the webhook of the draws from here on, which
 	// are none for a nil plan. It follows Settle.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
@@ -44,7 +45,7 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 	}
 	defer e.queues.leave(request.PlayerKey, queue)
 
-	stranger := e.newcomers.meet(request.PlayerKey)
+	stranger, ticket := e.newcomers.meet(request.PlayerKey), e.Stock.Ticket()
 	for attempts := range maxAttempts {
 		past, guessed, err := e.recall(request, stranger, attempts == 0)
 		stranger = stranger && guessed && past.LastID == 0 // until the records have spoken
@@ -54,7 +55,7 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 		if past.Answer != nil {
 			return request.repeat(past.Answer, attributes)
 		}
-		records, err := e.attempt(request, attributes, past)
+		records, err := e.attempt(request, attributes, past, ticket)
 		// Only a commit proves a guess, so a refusal that follows one is checked too.
 		if !errors.Is(err, errAgain) && (!guessed || domain.KindOf(err) != domain.Refused) {
 			return records, err
@@ -64,7 +65,7 @@ func (e *Engine) Draw(request Request) ([]Record, error) {
 }
 
 // attempt is one try at a new request: admit, decide, commit.
-func (e *Engine) attempt(request Request, attributes string, past Past) ([]Record, error) {
+func (e *Engine) attempt(request Request, attributes string, past Past, ticket int64) ([]Record, error) {
 	live := e.Cached(request.Strategy)
 	if live == nil {
 		return nil, e.again(request.Strategy)
@@ -75,19 +76,19 @@ func (e *Engine) attempt(request Request, attributes string, past Past) ([]Recor
 		return nil, e.confirmRefusal(live, err)
 	}
 
-	hand := newHand(e.Stock, live, request, past.LastID)
+	hand := newHand(e.Stock.NewHold(ticket), live, request, past.LastID)
+	defer hand.hold.Keep() // unless it was put back
 	hand.Clock = clock
 	grantsSpent := turn.Player.GrantsSpent
 	outcome := outcomes.Get().(*strategy.Outcome)
 	defer outcomes.Put(outcome)
 	for part := range int(request.Count) {
 		if err := live.Plan.Play(turn, hand, outcome); err != nil {
-			hand.putBack(nil)
-			return nil, err
+			return nil, e.afterFailedTake(hand, err)
 		}
 		record := NewRecord(live.Plan, turn, outcome)
 		record.RequestID, record.Part = request.RequestID, part
-		hand.add(record)
+		hand.add(record, outcome)
 	}
 	hand.Records[0].Attributes, hand.Player = attributes, turn.Player.Encode()
 	if turn.Player.GrantsSpent > grantsSpent {
@@ -151,23 +152,41 @@ func (e *Engine) confirmRefusal(seen *Live, refusal error) error {
 	return refusal
 }
 
+func (e *Engine) afterFailedTake(hand *hand, err error) error {
+	switch hand.putBack(nil); {
+	case errors.Is(err, stock.ErrRetry):
+		return errAgain
+	case errors.Is(err, stock.ErrOutdated):
+		return e.again(hand.Strategy)
+	}
+	return err
+}
+
 func (e *Engine) afterFailedCommit(hand *hand, err error) error {
 	conflict, lost := errors.AsType[*Conflict](err)
 	if !lost {
-		// The commit may yet land, and then the unique key keeps its slots from going
-		// twice. Left locked, they would tell this player's retry that it is sold out.
+		// The commit may yet land, and then the unique key keeps its slots from going twice.
 		hand.putBack(nil)
 		e.stopGuessing()
 		return err
 	}
+	for _, award := range conflict.Unproved {
+		e.Stock.ForgetProof(hand.live.Shelves[award])
+	}
+	behind := map[int64]bool{} // Redis gave a slot that was won
+	for _, part := range conflict.LostParts {
+		if r := &hand.Records[part]; !hand.hold.Contended(r.Award, r.Slot) {
+			behind[r.Award] = true
+		}
+	}
 	hand.putBack(conflict.LostParts)
-	for _, part := range conflict.LostParts { // Redis gave a slot twice, so it is behind
-		if err := e.Stock.Rebuild(hand.live.Shelves[hand.Records[part].Award]); err != nil {
+	for award := range behind {
+		if err := e.Stock.Rebuild(*hand.live.Shelves[award]); err != nil {
 			return err
 		}
 	}
 	if conflict.Outdated {
-		return e.again(hand.Strategy)
+		return cmp.Or(e.refresh(hand.Strategy), errAgain)
 	}
 	return errAgain
 }
@@ -195,6 +214,9 @@ func NewRecord(plan *strategy.Plan, turn strategy.Turn, outcome *strategy.Outcom
 	if prize := outcome.Prize; prize != nil {
 		record.Award, record.Slot, record.Position = prize.ID, outcome.Slot, prize.Position
 		record.Title, record.Value = prize.Title, outcome.Value.Text
+		if _, spends := prize.Spends(outcome.Value); spends {
+			record.Cost, record.Unit = prize.Costs, prize.Unit
+		}
 	}
 	if outcome.Value.IsRange() {
 		record.Amount = new(outcome.Amount)

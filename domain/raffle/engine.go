@@ -58,6 +58,7 @@ type Draws interface {
 	// Load with lastOnly finds the answer only if it is to the player's last request.
 	Load(player PlayerKey, requestID string, lastOnly bool) (Past, error)
 	Granted(player PlayerKey) (int64, error)
+	Spending(ctx context.Context, strategy int64) (Spending, error)
 	// Commit stores all of the records or none, and gives them their ids. Any
 	// error but a *Conflict leaves the outcome unknown.
 	Commit(commit *Commit) error
@@ -89,14 +90,12 @@ type Commit struct {
 	Records  []Record
 	Player   []byte // encoded, after the last record
 	// The commit stands only while the database bears these out.
-	Clock        Clock // that the draws were decided by
-	PreviousID   int64 // of the player's last draw; 0 for a new player
-	GrantsNeeded int64 // the least that the player must have been granted; 0 if these draws are free
-	// With a budget, the commit stands only while no more than SpentAtMost is
-	// paid out, and adds Pays to that.
-	Budgeted    bool
-	SpentAtMost strategy.Amount
-	Pays        strategy.Amount
+	Clock           Clock // that the draws were decided by
+	PreviousID      int64 // of the player's last draw; 0 for a new player
+	GrantsNeeded    int64 // the least that the player must have been granted; 0 if these draws are free
+	Stock           stock.Premises
+	ReturnsRevision int64    // of the head, for Stock
+	Charges         []Charge // one for each unit whose budget was asked
 }
 
 // Weight is three more than the commit's records, and one more for each 4 KiB of
@@ -112,8 +111,9 @@ func (c *Commit) Weight() int {
 
 // Conflict means that a commit lost a race and stored nothing.
 type Conflict struct {
-	Outdated  bool  // the head or the budget moved
-	LostParts []int // records whose slot somebody else has won
+	Outdated  bool    // the head or the budget moved
+	Unproved  []int64 // awards whose sell-out the records do not bear out
+	LostParts []int   // records whose slot somebody else has won
 }
 
 func (*Conflict) Error() string { return "the draw lost a race" }
@@ -134,11 +134,21 @@ type Record struct {
 	Title      string
 	Value      string
 	Amount     *strategy.Amount
-	Pool       string // where the roll was made; empty without one
-	Picked     int64  // what the roll landed on
+	Cost       strategy.Amount // to the operator; never for a player to see
+	Unit       string          // of both
+	Pool       string          // where the roll was made; empty without one
+	Picked     int64           // what the roll landed on
 	Path       string
 	Attributes string // JSON, on part 0 only
 	At         time.Time
+}
+
+// AmountUnit is the unit as a player may see it: that of a cost alone is kept back.
+func (r *Record) AmountUnit() string {
+	if r.Amount == nil {
+		return ""
+	}
+	return r.Unit
 }
 
 // Archive reads stored draws and keeps grants.

@@ -28,15 +28,17 @@ type Head struct {
 	State       State // empty when there is no such strategy
 	Version     int64
 	AssembledAt int64 // epoch milliseconds
-	Revision    int64 // changes with the state, the version or the slots on offer
-	Spent       strategy.Amount
+	Revision    int64 // changes with the state, the version or the coupon codes
+	// ReturnsRevision changes when a unit comes back. It binds only a draw that wins such a unit or finds none.
+	ReturnsRevision int64
 }
 
 // Live is a strategy as an instance last saw it. It is swapped whole.
 type Live struct {
 	Head
-	Plan    *strategy.Plan
-	Shelves map[int64]stock.Shelf
+	Plan     *strategy.Plan
+	Shelves  map[int64]*stock.Shelf
+	Spending // may be behind; a commit checks what it takes from this
 }
 
 // NotFound is the error for a strategy that was never saved.
@@ -71,7 +73,15 @@ func (e *Engine) Cached(id int64) *Live {
 
 // Live gives a strategy as it is at this moment. It compiles only a version
 // that this instance has not seen.
-func (e *Engine) Live(id int64) (*Live, error) {
+func (e *Engine) Live(id int64) (*Live, error) { return e.current(id, false) }
+
+// refresh also reads what was spent, which changes without the head.
+func (e *Engine) refresh(id int64) error {
+	_, err := e.current(id, true)
+	return err
+}
+
+func (e *Engine) current(id int64, withSpending bool) (*Live, error) {
 	head, err := e.Draws.Head(id)
 	if err != nil {
 		return nil, err
@@ -79,7 +89,7 @@ func (e *Engine) Live(id int64) (*Live, error) {
 	if err := head.checkAssembled(id); err != nil {
 		return nil, err
 	}
-	if known := e.Cached(id); known != nil && known.Head == head {
+	if known := e.Cached(id); known != nil && known.Head == head && (!withSpending || len(known.Plan.Budgets) == 0) {
 		return known, nil
 	}
 	live, err, _ := e.loads.Do(fmt.Sprint(id, head), func() (any, error) { return e.load(id, head) })
@@ -99,7 +109,7 @@ func (e *Engine) load(id int64, head Head) (*Live, error) {
 	} else if live.Plan, err = e.Plan(ctx, id, head.Version); err != nil {
 		return nil, err
 	}
-	if known != nil && known.Revision == head.Revision {
+	if known != nil && known.Revision == head.Revision && known.ReturnsRevision == head.ReturnsRevision {
 		live.Shelves = known.Shelves
 	} else {
 		// Read after the head: shelves that are newer than it only void the commit.
@@ -107,7 +117,15 @@ func (e *Engine) load(id int64, head Head) (*Live, error) {
 		if err != nil {
 			return nil, err
 		}
-		live.Shelves = byAward(shelves)
+		live.Shelves = make(map[int64]*stock.Shelf, len(shelves))
+		for i := range shelves {
+			live.Shelves[shelves[i].Award] = &shelves[i]
+		}
+	}
+	if len(live.Plan.Budgets) > 0 {
+		if live.Spending, err = e.Draws.Spending(ctx, id); err != nil {
+			return nil, err
+		}
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

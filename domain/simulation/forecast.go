@@ -76,8 +76,8 @@ func (s *simulator) forecast(runs []run) Forecast {
 		BudgetOut: s.runOut(each(runs, func(r *run) time.Time { return r.overBudgetAt })),
 	}
 	f.Paid = spreadOf(f.PaidByRun)
-	if plan.Budget != nil {
-		f.Budget = plan.Budget.String()
+	if budget, limited := plan.Budgets[""]; limited {
+		f.Budget = budget.String()
 	}
 	for i, prize := range plan.Prizes {
 		award := AwardForecast{

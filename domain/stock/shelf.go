@@ -3,6 +3,8 @@ package stock
 import (
 	"context"
 	"slices"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // Shelf is the stock of one award as SQL has it.
@@ -10,14 +12,21 @@ type Shelf struct {
 	Strategy, Award int64
 	Stock           *int64 // over the strategy's life; nil for unlimited
 	NeedsCodes      bool
-	Codes           int64 // coupon codes imported; the nth goes with slot n
-	Won             int64 // as of the last flush, returned wins included
-	Unslotted       int64 // of those, won while the award was unlimited
-	Returned        int64 // lapsed or voided wins; each adds a slot
-	Mark            int64 // every slot up to this one is recorded
-	Strays          int64 // recorded slots above the ceiling; only OnOffer counts them
-	Retired         bool  // its strategy is closed, or the live version lacks it
+	Codes           int64           // coupon codes imported; the nth goes with slot n
+	Won             int64           // as of the last flush, returned wins included
+	Unslotted       int64           // of those, won while the award was unlimited
+	Returned        int64           // lapsed or voided wins; each adds a slot
+	Mark            int64           // every slot up to this one is recorded
+	Strays          int64           // recorded slots above the ceiling; only OnOffer counts them
+	Paid            strategy.Amount // the amounts and costs of those wins
+	Unit            string          // that they count under
+	Retired         bool            // its strategy is closed, or the live version lacks it
 }
+
+// SupplyChange is an award's returned units and coupon codes, as they stood for the draws above an id.
+type SupplyChange struct{ Award, AfterID, Returned, Codes int64 }
+
+func (s Shelf) id() shelfID { return shelfID{s.Strategy, s.Award} }
 
 // Finite reports whether each win needs a slot.
 func (s Shelf) Finite() bool { return s.Stock != nil || s.NeedsCodes }

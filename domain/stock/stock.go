@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -47,6 +48,9 @@ type Ledger interface {
 	Shelves(ctx context.Context, strategy int64) ([]Shelf, error)
 	// SlotsAboveMark gives each shelf's recorded slots above its mark, ascending.
 	SlotsAboveMark(ctx context.Context, shelves []Shelf) ([][]int64, error)
+	// Prove counts a shelf's recorded slots, and stores the count for commits to check.
+	Prove(ctx context.Context, shelf Shelf) (Records, error)
+	// SaveMarks raises each mark that the records bear out.
 	SaveMarks(ctx context.Context, shelves []Shelf) error
 	// Flush counts the new draws into the shelves and award_count_surplus.
 	Flush(ctx context.Context, strategy int64) error
@@ -76,11 +80,15 @@ type Keeper struct {
 	repaired func(kind Repair, strategy int64, count int)
 	rebuilds singleflight.Group
 	ahead    ahead
+	tickets  atomic.Int64
+	holders  holders
+	proofs   proofs
+	lookUps  singleflight.Group
 }
 
 // NewKeeper makes a keeper that reports each repair.
 func NewKeeper(counters Counters, ledger Ledger, repaired func(kind Repair, strategy int64, count int)) *Keeper {
-	k := &Keeper{counters: counters, ledger: ledger, repaired: repaired}
+	k := &Keeper{counters: counters, ledger: ledger, repaired: repaired, holders: holders{bySlot: map[slotID]*Hold{}}}
 	k.ahead = ahead{counters: counters, putBack: k.Return, trays: map[shelfID]*tray{}}
 	return k
 }
@@ -91,22 +99,21 @@ func (k *Keeper) Close() { k.ahead.close() }
 // patience bounds the store calls that a draw makes outside a batch.
 const patience = 3 * time.Second
 
-// Take locks one unit and gives its slot, or 0 when none is on offer.
-func (k *Keeper) Take(shelf Shelf, withheld int64) (int64, error) {
-	limit := shelf.Slots(withheld)
-	if slot := k.ahead.take(shelf, min(limit, shelf.Ceiling())); slot != 0 || limit == 0 {
-		return slot, nil
+// lock locks one slot in Redis and gives it, or 0 when Redis has none up to a limit.
+func (k *Keeper) lock(shelf Shelf, limit int64) (slot int64, prefetched bool, err error) {
+	if slot := k.ahead.take(shelf, min(limit, shelf.Ceiling())); slot != 0 {
+		return slot, true, nil
 	}
 	for rebuilds := 0; ; rebuilds++ {
 		slots, err := k.counters.Take(shelf, limit, 1)
 		if len(slots) > 0 {
-			return slots[0], nil
+			return slots[0], false, nil
 		}
 		if !errors.Is(err, ErrMissing) || rebuilds == 3 {
-			return 0, err
+			return 0, false, err
 		}
 		if err := k.Rebuild(shelf); err != nil {
-			return 0, err
+			return 0, false, err
 		}
 	}
 }

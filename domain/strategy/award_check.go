@@ -61,10 +61,7 @@ func (c *compiler) compileAward(at string, award Award) *Prize {
 	c.checkRange(at+".stock", award.Stock, 0, MaxStock)
 	c.checkRange(at+".max_per_user", award.MaxPerUser, 1, MaxStock)
 	c.checkRange(at+".pity", award.Pity, 1, MaxStock)
-	var err error
-	if prize.Pays, err = c.value(award.Value); err != nil {
-		c.problem(at+".value", "%v", err)
-	}
+	c.compileMoney(at, prize)
 
 	switch s := c.plan.Strategy; {
 	case award.Release == "":
@@ -84,9 +81,10 @@ func (c *compiler) compileAward(at string, award Award) *Prize {
 		}
 	}
 	if award.ClaimWithin != "" {
-		prize.ClaimFor, err = time.ParseDuration(strings.ReplaceAll(narrow(award.ClaimWithin), " ", ""))
+		var err error
+		prize.ClaimFor, err = parseLength(award.ClaimWithin)
 		if err != nil || prize.ClaimFor < time.Second || len(award.ClaimWithin) > MaxNameBytes {
-			c.problem(at+".claim_within", "%s is not a length of time; expected 1s or more in h, m and s, such as 72h", quote(award.ClaimWithin))
+			c.problem(at+".claim_within", "%s is not a length of time; expected 1s or more in d, h, m and s, such as 3d or 72h", quote(award.ClaimWithin))
 		}
 	}
 	return prize
@@ -146,7 +144,5 @@ func (c *compiler) checkConsistency() {
 	if c.plan.edition >= guardedEdition && !c.badRates {
 		c.checkPity()
 	}
-	if c.plan.Budget != nil && !c.hasRange {
-		c.problem("budget", "a budget caps amounts, but no award pays one; give an award a value that is a range, such as 1,100")
-	}
+	c.checkUnits()
 }

@@ -21,20 +21,23 @@ const maxProblems = 200
 type compiler struct {
 	plan     *Plan
 	problems []domain.Problem
-	hasRange bool
+	payers   map[string]*Prize // the first award that pays or costs in each unit
 	badRates bool
 }
 
 // Compile checks a strategy and parses its rules. The error lists every problem.
 // The plan can draw once it has a secret.
-func Compile(s Strategy) (*Plan, error) { return compile(s, newestEdition) }
+func Compile(s Strategy) (*Plan, error) { return compile(Rules{Strategy: s, Edition: newestEdition}) }
 
-// Recompile compiles other rules under the plan's edition.
-func (p *Plan) Recompile(s Strategy) (*Plan, error) { return compile(s, p.edition) }
+// Recompile compiles other rules under the plan's edition and zone.
+func (p *Plan) Recompile(s Strategy) (*Plan, error) {
+	return compile(Rules{Strategy: s, Edition: p.edition, Zone: OffsetsOf(p.Zone)})
+}
 
-func compile(s Strategy, edition edition) (*Plan, error) {
-	c := compiler{plan: &Plan{Strategy: s, edition: edition, byID: map[int64]*Prize{}}}
+func compile(rules Rules) (*Plan, error) {
+	c := compiler{plan: &Plan{Strategy: rules.Strategy, edition: rules.Edition, byID: map[int64]*Prize{}}, payers: map[string]*Prize{}}
 	c.plan.payouts = sync.OnceValue(c.plan.listPayouts)
+	c.compileZone(rules.Zone)
 	c.compileCampaign()
 	if c.compileAwards() {
 		c.compileChain()
@@ -138,20 +141,6 @@ func (c *compiler) prize(text string) (*Prize, error) {
 
 func notAnAward(id int64) error {
 	return fmt.Errorf("award %d is not in this strategy (list it under awards, at odds of 0 if it is only a fallback)", id)
-}
-
-// valueOf is what a rule pays a prize at: the given value, or else the prize's own.
-func (c *compiler) valueOf(prize *Prize, text string) (Value, error) {
-	if text == "" {
-		return prize.Pays, nil
-	}
-	return c.value(text)
-}
-
-func (c *compiler) value(text string) (Value, error) {
-	value, err := parseValue(text)
-	c.hasRange = c.hasRange || value.IsRange()
-	return value, err
 }
 
 // chainPool makes a pool of some awards, by their own odds.

@@ -43,7 +43,7 @@ func Diff(from, to *Plan) []Change {
 	}
 	if from != nil && from.edition != to.edition {
 		key := setting{"rules", "edition"}
-		before[key], after[key] = fmt.Sprint(from.edition), fmt.Sprint(to.edition, ", which reads pity and tiers as the changelog says")
+		before[key], after[key] = fmt.Sprint(from.edition), fmt.Sprint(to.edition, ", whose changes the changelog lists")
 	}
 	all := maps.Clone(before)
 	maps.Copy(all, after)
@@ -79,7 +79,13 @@ func (p *Plan) settings() map[setting]string {
 	if s.Webhook != "" {
 		s.Webhook = MaskWebhook(s.Webhook)
 	}
-	fields("", s, "id", "limits", "chain", "awards", "trees")
+	fields("", s, "id", "limits", "chain", "awards", "trees", "budget")
+	for unit, limit := range s.Budget {
+		if amount, limited := p.Budgets[unit]; limited {
+			limit = Digits(amount.String())
+		}
+		values[setting{"rules", budgetPath(unit)}] = string(limit)
+	}
 	fields("limits.", s.Limits)
 	for i, link := range s.Chain {
 		fields(fmt.Sprintf("chain[%d] ", i), link)
@@ -93,7 +99,10 @@ func (p *Plan) settings() map[setting]string {
 	}
 	for _, prize := range p.Prizes {
 		name := fmt.Sprintf("award %d ", prize.ID)
-		fields(name, prize.Award, "id", "weight", "chance", "stock")
+		fields(name, prize.Award, "id", "weight", "chance", "stock", "amount", "cost")
+		if _, spends := prize.Spends(prize.Pays); spends {
+			values[setting{"rules", name + "pays"}] = prize.terms().String()
+		}
 		values[setting{"rules", name + "position"}] = fmt.Sprint(prize.Position)
 		values[setting{"odds", name + "odds"}] = "0%"
 		values[setting{"stock", name + "stock"}] = "unlimited"

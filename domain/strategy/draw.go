@@ -15,7 +15,7 @@ type Supply interface {
 	// Take locks one unit of a finite prize, leaving withheld units unsold.
 	// It gives the unit's slot, or 0 when there is none.
 	Take(prize *Prize, withheld int64) (slot int64, err error)
-	// Affords reports whether the budget still covers an amount of a prize.
+	// Affords reports whether the budget of a prize's unit still covers an amount.
 	Affords(prize *Prize, most Amount) bool
 }
 
@@ -45,7 +45,7 @@ type draw struct {
 	roll func(*Pool) uint64
 
 	candidate *Prize // the prize whose tree is being walked
-	barred    bool   // a condition on the way could not be decided
+	barred    bool   // a condition on the way could not be decided, in edition 1
 	pitying   bool   // only the candidate will do
 	unlisted  bool   // the player is taken to be on no blacklist
 }
@@ -58,7 +58,8 @@ func (p *Plan) Play(turn Turn, supply Supply, out *Outcome) error {
 	if d.err != nil {
 		return d.err
 	}
-	if value := out.Value; value.IsRange() {
+	if out.Amount = out.Value.Low; out.Value.Low < out.Value.High {
+		value := out.Value
 		steps := p.dice.Roll(ForAmount, d.player.Draws+1, turn.User, uint64((value.High-value.Low)/value.Step)+1)
 		out.Amount = value.Low + Amount(steps)*value.Step
 	}
@@ -70,6 +71,7 @@ func (p *Plan) Play(turn Turn, supply Supply, out *Outcome) error {
 
 func (p *Plan) begin(turn Turn, supply Supply, out *Outcome) *draw {
 	*out = Outcome{Path: out.Path[:0], draw: draw{Turn: turn, plan: p, supply: supply, out: out, player: turn.Player.asOf(turn.At, p.Zone)}}
+	out.draw.player.startPity(p)
 	return &out.draw
 }
 
@@ -124,18 +126,21 @@ func (d *draw) offer(step string, prize *Prize, value Value) bool {
 	return reason == Given
 }
 
-// give is the only way that a draw ends with a prize, so that the cap, the
-// budget and the stock hold on every path.
+// give is the only way that a draw ends with a prize, so that its guard, the
+// cap, the budget and the stock hold on every path.
 func (d *draw) give(prize *Prize, value Value) Reason {
+	most, _ := prize.Spends(value)
 	switch {
 	case d.err != nil: // a failing store must never look like a sell-out
 		return SoldOut
 	case d.barred && prize == d.candidate:
 		return Undecided
+	case !d.passesGuard(prize):
+		return Excluded
 	case prize.MaxPerUser != nil && d.player.Wins(prize.ID) >= *prize.MaxPerUser:
 		return Capped
 	// Asking for the top of the range keeps the last amounts as fair as the first.
-	case d.plan.Budget != nil && value.IsRange() && !d.supply.Affords(prize, value.High):
+	case prize.budgeted(value) && !d.supply.Affords(prize, most):
 		return OverBudget
 	}
 	if prize.Finite() {

@@ -10,7 +10,7 @@ func (p *Plan) MayMiss() bool {
 		return true
 	}
 	refusable := func(prize *Prize) bool {
-		return prize.Finite() || prize.MaxPerUser != nil || p.Budget != nil && prize.Pays.IsRange()
+		return prize.Finite() || prize.MaxPerUser != nil || prize.budgeted(prize.Pays) || p.Guarded(prize)
 	}
 	if p.fallback != nil {
 		return refusable(p.fallback)

@@ -25,6 +25,7 @@ const (
 	Met        Reason = "met"       // a condition
 	Unmet      Reason = "unmet"     // a condition
 	Undecided  Reason = "undecided" // an attribute was missing or of the wrong type
+	Excluded   Reason = "excluded"  // by the conditions in the award's own tree
 	Due        Reason = "due"       // pity
 	Skipped    Reason = "skipped"   // a consolation that pity does not settle for
 	Picked     Reason = "picked"

@@ -13,11 +13,12 @@ func (c *compiler) checkPity() {
 		refuse := func(why string, args ...any) {
 			c.problem(fmt.Sprintf("awards[%d].pity", prize.Position-1), "award %d has pity but cannot be reached: %s", prize.ID, fmt.Sprintf(why, args...))
 		}
-		budgeted := c.plan.Budget != nil && prize.Pays.IsRange()
+		budgeted := prize.budgeted(prize.Pays)
+		most, _ := prize.Spends(prize.Pays)
 		switch {
 		case !slices.ContainsFunc(c.plan.usedPools(), func(pool *Pool) bool { return pool.has(prize) }):
 			refuse("no pick can land on it; give it odds above 0, however small, and a place in a tier if one starts from 0")
-		case budgeted && prize.root == nil && prize.Pays.High > *c.plan.Budget:
+		case budgeted && prize.root == nil && most > *prize.Budget:
 			refuse("the whole budget does not cover its highest amount")
 		case always != nil:
 			refuse("award %d is due on every draw and comes first", always.ID)
@@ -34,6 +35,20 @@ func (d *draw) due(prize *Prize, via route) bool {
 		return false
 	}
 	return d.plan.edition < guardedEdition || via.offers(prize) || via.byDraws && d.lookDownChain(false).offers(prize)
+}
+
+// pityStarts gives, for each award whose pity came after the first version, the
+// version that brought it. The plan is about to follow previous as version number.
+func (p *Plan) pityStarts(previous *Plan, number int64) map[int64]int64 {
+	starts := map[int64]int64{}
+	for _, prize := range p.pity {
+		if old := previous.Prize(prize.ID); old == nil || old.Pity == nil {
+			starts[prize.ID] = number
+		} else if old.pitySince > 0 {
+			starts[prize.ID] = old.pitySince
+		}
+	}
+	return starts
 }
 
 // pityWait is how many draws come before the one on which a prize is due.

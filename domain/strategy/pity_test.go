@@ -97,7 +97,7 @@ func TestAVersionKeepsTheEditionThatItWasAssembledUnder(t *testing.T) {
 	next := r.assemble(r.plan, first)
 	assert.Equal(t, strategy.Standing{PityWithin: 3}, first.Standings(r.turn("ada", ""))[1])
 	assert.Equal(t, strategy.Standing{Locked: true}, next.Standings(r.turn("ada", ""))[1])
-	assert.Contains(t, fmt.Sprint(strategy.Diff(first, next)), "edition: 0 -> 1")
+	assert.Contains(t, fmt.Sprint(strategy.Diff(first, next)), "edition: 0 -> 2")
 	_, err = under(99)
 	assert.ErrorContains(t, err, "from a newer release")
 }

@@ -16,14 +16,16 @@ type Plan struct {
 	Zone     *time.Location
 	StartsAt time.Time // zero when not set
 	EndsAt   time.Time
-	Budget   *Amount
+	Units    []string          // in which some award pays or costs, in order; the empty one comes first
+	Budgets  map[string]Amount // of the units that have a limit
 
-	edition  edition
-	byID     map[int64]*Prize
-	chain    []link
-	pity     []*Prize // the rarest first
-	fallback *Prize
-	dice     *Dice
+	edition   edition
+	byID      map[int64]*Prize
+	chain     []link
+	pity      []*Prize // the rarest first
+	pitySince int64    // the latest of its prizes'
+	fallback  *Prize
+	dice      *Dice
 	// closedChain says that a tier on an attribute takes every draw, and none is left for the default pool.
 	closedChain bool
 	payouts     func() map[*Prize][]Value // worked out once
@@ -34,12 +36,17 @@ type Prize struct {
 	Award
 	Position int // its place in the list, from 1
 	Pays     Value
+	Costs    Amount
+	Budget   *Amount       // of its unit; nil for no limit
 	ClaimFor time.Duration // 0 when a win needs no claim
 	Pace     Pace
 
-	rate     decimal.Decimal
-	root     *node
-	consoles bool // some tree gives it as a consolation
+	rate       decimal.Decimal
+	root       *node
+	consoles   bool // some tree gives it as a consolation
+	everSpends bool
+	guarded    bool  // its guard asks a condition
+	pitySince  int64 // the version that gave it pity, if that was not the first
 }
 
 // Rate is the award's weight, or its chance in percent.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"time"
 )
@@ -17,15 +18,17 @@ type Player struct {
 	today       int64 // draws on the day of LastAt
 	freeDay     int64 // free draws on that day
 	freeMonth   int64 // and in that month
+	pitySince   int64 // counts of pity that began up to this version have been started
 	wins        []wins
 }
 
+// wins has a count of 0 where lastDraw is only the start of a count of pity.
 type wins struct{ award, count, lastDraw int64 }
 
 // PlayerAfter is a player who has won nothing in some draws, of which today
 // fell on the day of at. It stands for everybody at that stage in a table of odds.
 func PlayerAfter(draws, today int64, at time.Time) *Player {
-	return &Player{Draws: draws, LastAt: at.UnixMilli(), today: today}
+	return &Player{Draws: draws, LastAt: at.UnixMilli(), today: today, pitySince: math.MaxInt64}
 }
 
 func (p *Player) find(award int64) (int, bool) {
@@ -79,6 +82,29 @@ func (p *Player) asOf(at time.Time, zone *time.Location) Player {
 	return current
 }
 
+// startPity starts the counts of the awards that have gained pity since the
+// player's last draw. It leaves other copies of the player as they are.
+func (p *Player) startPity(plan *Plan) {
+	if p.pitySince >= plan.pitySince {
+		return
+	}
+	p.wins = slices.Clone(p.wins)
+	for _, prize := range plan.pity {
+		if prize.pitySince > p.pitySince && p.Draws > 0 {
+			p.winsOf(prize.ID).lastDraw = p.Draws
+		}
+	}
+	p.pitySince = plan.pitySince
+}
+
+func (p *Player) winsOf(award int64) *wins {
+	i, found := p.find(award)
+	if !found {
+		p.wins = slices.Insert(p.wins, i, wins{award: award})
+	}
+	return &p.wins[i]
+}
+
 func (p *Player) count(at time.Time, free bool, won *Prize) {
 	p.Draws++
 	p.today++
@@ -90,26 +116,30 @@ func (p *Player) count(at time.Time, free bool, won *Prize) {
 		p.GrantsSpent++
 	}
 	if won != nil {
-		i, found := p.find(won.ID)
-		if !found {
-			p.wins = slices.Insert(p.wins, i, wins{award: won.ID})
-		}
-		p.wins[i].count++
-		p.wins[i].lastDraw = p.Draws
+		wins := p.winsOf(won.ID)
+		wins.count, wins.lastDraw = wins.count+1, p.Draws
 	}
 }
 
-const playerFormat = 1
+// The formats of a stored player. The second adds pitySince, and is used only where that is set.
+const (
+	plainPlayer = 1
+	pityPlayer  = 2
+)
 
 // Encode packs the player as a format byte and a run of varints.
 func (p *Player) Encode() []byte {
-	data := append(make([]byte, 0, 24+6*len(p.wins)), playerFormat)
+	data := append(make([]byte, 0, 24+6*len(p.wins)), plainPlayer)
 	put := func(numbers ...int64) {
 		for _, number := range numbers {
 			data = binary.AppendUvarint(data, uint64(number))
 		}
 	}
 	put(p.Draws, p.LastAt, p.GrantsSpent, p.today, p.freeDay, p.freeMonth)
+	if p.pitySince != 0 {
+		data[0] = pityPlayer
+		put(p.pitySince)
+	}
 	for _, w := range p.wins {
 		put(w.award, w.count, w.lastDraw)
 	}
@@ -119,10 +149,11 @@ func (p *Player) Encode() []byte {
 // DecodePlayer reads what Encode wrote.
 func DecodePlayer(data []byte) (Player, error) {
 	var p Player
-	sound := len(data) > 0 && data[0] == playerFormat
-	if sound {
-		data = data[1:]
+	var format byte
+	if len(data) > 0 {
+		format, data = data[0], data[1:]
 	}
+	sound := format == plainPlayer || format == pityPlayer
 	get := func(numbers ...*int64) {
 		for _, number := range numbers {
 			value, size := binary.Uvarint(data)
@@ -131,6 +162,9 @@ func DecodePlayer(data []byte) (Player, error) {
 		}
 	}
 	get(&p.Draws, &p.LastAt, &p.GrantsSpent, &p.today, &p.freeDay, &p.freeMonth)
+	if format == pityPlayer {
+		get(&p.pitySince)
+	}
 	p.wins = make([]wins, 0, len(data)/3+1)
 	for sound && len(data) > 0 {
 		var w wins

@@ -45,8 +45,8 @@ func (r *rig) Take(prize *strategy.Prize, withheld int64) (int64, error) {
 	return r.taken[prize.ID], nil
 }
 
-func (r *rig) Affords(_ *strategy.Prize, most strategy.Amount) bool {
-	return r.spent+most <= *r.plan.Budget
+func (r *rig) Affords(prize *strategy.Prize, most strategy.Amount) bool {
+	return r.spent+most <= *prize.Budget
 }
 
 func (r *rig) turn(user, attributes string) strategy.Turn {

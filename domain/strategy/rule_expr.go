@@ -2,9 +2,9 @@ package strategy
 
 import "fmt"
 
-// exprNode is ALLOW when its condition holds. When it cannot be decided the
-// walk follows TAKE_OVER, but no edge then leads to the picked award: a missing
-// attribute must not win, whichever way the operator put the question.
+// exprNode is ALLOW when its condition holds. One that cannot be decided ends the
+// walk: a missing attribute must not win, whichever way the operator put the
+// question. Edition 1 follows TAKE_OVER then, and bars only the picked award.
 type exprNode struct{ *condition }
 
 func newExprNode(_ *compiler, value string) (nodeRule, error) {

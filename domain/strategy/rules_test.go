@@ -148,7 +148,7 @@ func TestConditions(t *testing.T) {
 		{`time.hour == 20 and time.weekday == 1 and user_id startsWith "p" and player.wins == 0`, []string{``}, nil},
 		{`time.hour == 12 or player.draws > 0 or player.draws_today > 0`, nil, []string{``}},
 	} {
-		tree := newRig(t, guardedBy("rule_expr", test.condition, ""))
+		tree := newRig(t, "fallback_award: 2"+guardedBy("rule_expr", test.condition, ""))
 		gate := newRig(t, fmt.Sprintf("timezone: Asia/Shanghai\nfallback_award: 2\nchain: [{rule: rule_expr, value: %q}]%s", test.condition, threeAwards))
 		for i, attributes := range slices.Concat(test.met, test.unmet) {
 			award := int64(2)
@@ -166,7 +166,7 @@ func TestAMissingAttributeDoesNotWinByTheOtherEdge(t *testing.T) {
 		"allow: rule_stock, take_over: rule_luck_award", "allow: rule_luck_award, take_over: rule_stock", 1))
 	assert.EqualValues(t, 1, r.wonWith("ada", `{"banned":false}`))
 	assert.EqualValues(t, 2, r.wonWith("ada", `{"banned":true}`))
-	assert.EqualValues(t, 2, r.wonWith("ada", `{}`))
+	assert.Zero(t, r.wonWith("ada", `{}`), "nor does it get the consolation")
 }
 
 func TestUnboundedOrMeaninglessConditionsAreRefused(t *testing.T) {

@@ -79,6 +79,8 @@ func (d *draw) reaches(prize *Prize, next route) bool {
 	d.out.Path, d.pitying = d.out.Path[:0], true
 	offered, fallback := next.offers(prize), prize == d.plan.fallback
 	switch {
+	case !d.passesGuard(prize) && (next.tookOver || !offered): // otherwise the walk says so, and shows any lock
+		return false
 	case next.tookOver && (offered || fallback):
 		return true
 	case !next.tookOver && !offered && (fallback || prize.consoles):

@@ -13,6 +13,7 @@ const (
 	MaxTrees      = 2000
 	MaxTreeNodes  = 64
 	MaxPityAwards = 8
+	MaxUnits      = 16
 	MaxNameBytes  = 64  // tree ids, node keys, attribute names
 	MaxTextLength = 255 // characters in a name, title or value
 )
@@ -26,7 +27,7 @@ type Strategy struct {
 	StartsAt      string  `json:"starts_at,omitempty" doc:"The first moment to draw. Without an offset it is in the strategy's zone."`
 	EndsAt        string  `json:"ends_at,omitempty" doc:"The first moment at which draws are refused."`
 	Limits        *Limits `json:"limits,omitempty" doc:"Free draws for each player. Granted draws are spent after them."`
-	Budget        Decimal `json:"budget,omitempty" doc:"The most that may be paid out in amounts over the strategy's life."`
+	Budget        Budget  `json:"budget,omitempty" doc:"The most that amounts and costs may add up to over the strategy's life: a number for each unit, or one for the amounts that name none."`
 	Webhook       string  `json:"webhook,omitempty" doc:"The URL that is told of each win."`
 	Chain         []Link  `json:"chain,omitempty" doc:"Rules that run in order before the weighted pick."`
 	Awards        []Award `json:"awards" doc:"The prizes, in the order that a wheel shows them."`
@@ -50,20 +51,23 @@ type Link struct {
 
 // Award is one prize.
 type Award struct {
-	ID          int64   `json:"id"`
-	Title       string  `json:"title"`
-	Subtitle    string  `json:"subtitle,omitempty"`
-	Weight      Decimal `json:"weight,omitempty" doc:"Relative odds. 0 is never picked."`
-	Chance      string  `json:"chance,omitempty" doc:"Absolute odds, such as 0.5%. What the chances leave over is no win."`
-	Value       string  `json:"value,omitempty" doc:"Passed to the winner. A range such as 1,100 yields an amount."`
-	Stock       *int64  `json:"stock,omitempty" doc:"Units over the strategy's life. Without it the award is unlimited."`
-	Tree        string  `json:"tree,omitempty" doc:"The tree that runs when this award is picked."`
-	MaxPerUser  *int64  `json:"max_per_user,omitempty" doc:"How often one player may win it."`
-	Pity        *int64  `json:"pity,omitempty" doc:"The Nth draw in a row without it gives it, while stock lasts."`
-	Release     string  `json:"release,omitempty" enum:"even,random" doc:"Spreads the stock between starts_at and ends_at."`
-	SKU         string  `json:"sku,omitempty" doc:"The inventory that the stock is taken from."`
-	ClaimWithin string  `json:"claim_within,omitempty" doc:"How long a win waits to be claimed, such as 72h."`
-	Codes       bool    `json:"codes,omitempty" doc:"Each winner gets one imported coupon code."`
+	ID          int64    `json:"id"`
+	Title       string   `json:"title"`
+	Subtitle    string   `json:"subtitle,omitempty"`
+	Weight      Decimal  `json:"weight,omitempty" doc:"Relative odds. 0 is never picked."`
+	Chance      string   `json:"chance,omitempty" doc:"Absolute odds, such as 0.5%. What the chances leave over is no win."`
+	Value       string   `json:"value,omitempty" doc:"Passed to the winner. A range such as 1,100 yields an amount."`
+	Amount      *Payment `json:"amount,omitempty" doc:"What a win pays: a number, or a range from min to max."`
+	Cost        Digits   `json:"cost,omitempty" doc:"What a win costs the operator. It counts against the budget, and players never see it."`
+	Unit        string   `json:"unit,omitempty" doc:"Of the amount and the cost, such as CNY or points."`
+	Stock       *int64   `json:"stock,omitempty" doc:"Units over the strategy's life. Without it the award is unlimited."`
+	Tree        string   `json:"tree,omitempty" doc:"The tree that runs when this award is picked."`
+	MaxPerUser  *int64   `json:"max_per_user,omitempty" doc:"How often one player may win it."`
+	Pity        *int64   `json:"pity,omitempty" doc:"The Nth draw in a row without it gives it, while stock lasts."`
+	Release     string   `json:"release,omitempty" enum:"even,random" doc:"Spreads the stock between starts_at and ends_at."`
+	SKU         string   `json:"sku,omitempty" doc:"The inventory that the stock is taken from."`
+	ClaimWithin string   `json:"claim_within,omitempty" doc:"How long a win waits to be claimed, such as 72h."`
+	Codes       bool     `json:"codes,omitempty" doc:"Each winner gets one imported coupon code."`
 }
 
 // Tree decides what becomes of a picked award.

@@ -33,6 +33,9 @@ func (d *draw) walk(prize *Prize) bool {
 		if last = step.Reason; last == Given {
 			return true
 		}
+		if last == Undecided && d.plan.edition >= unitsEdition {
+			return false
+		}
 		if step.Verdict == Allow {
 			at = at.allow
 		} else {

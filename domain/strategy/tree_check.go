@@ -39,6 +39,11 @@ func (c *compiler) compileTrees() {
 				prize.ID, quote(prize.Tree), RuleStock)
 		default:
 			prize.root = tree.root
+			var canHold bool
+			if prize.guarded, canHold = prize.exploreGuard(); prize.guarded && !canHold && c.plan.edition >= unitsEdition {
+				c.problem(tree.at, "award %d can never be won: its conditions are judged with every lock open, and then no path of the tree %s pays it; "+
+					"to give it before a number of draws, ask player.draws in a condition", prize.ID, quote(prize.Tree))
+			}
 		}
 	}
 }

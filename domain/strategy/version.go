@@ -17,7 +17,10 @@ type edition int
 const (
 	// guardedEdition keeps pity within the player's pool, and has a tier from 0 take everybody.
 	guardedEdition edition = 1
-	newestEdition          = guardedEdition
+	// unitsEdition counts money by unit, holds an award's conditions on every path, ends a tree on a condition
+	// that cannot be decided, starts pity with its version, and carries its time zone. Its refusals are proved exactly.
+	unitsEdition  edition = 2
+	newestEdition         = unitsEdition
 )
 
 // Version is one assembly of a strategy. Nothing in it ever changes.
@@ -26,6 +29,8 @@ type Version struct {
 	Rules     []byte // the JSON of Rules, kept as bytes because its hash is published
 	Secret    []byte
 	CreatedAt time.Time
+	// Zone stands in for this machine's zone files, where the rules are too old to carry their own.
+	Zone Offsets
 }
 
 // Rules is all that decides a version's draws, apart from its secret.
@@ -33,6 +38,9 @@ type Rules struct {
 	Strategy Strategy       `json:"strategy"`
 	Edition  edition        `json:"edition,omitempty"`
 	Paces    map[int64]Pace `json:"paces,omitempty"`
+	// PitySince gives the version in which an award's count of pity starts, unless that is the first.
+	PitySince map[int64]int64 `json:"pity_since,omitempty"`
+	Zone      Offsets         `json:"zone,omitempty"`
 	// Salt keeps the published hash from confirming a guess at the blacklist.
 	Salt string `json:"salt"`
 }
@@ -41,12 +49,14 @@ type Rules struct {
 // nil for the first; won gives the units of each award that are gone.
 func NewVersion(plan, previous *Plan, won map[int64]int64, now time.Time) (Version, error) {
 	version := Version{Number: 1, Secret: make([]byte, sha256.Size), CreatedAt: now}
+	rules := Rules{Strategy: plan.Strategy, Edition: plan.edition, Paces: plan.pacesAfter(previous, won, now), Zone: OffsetsOf(plan.Zone), Salt: rand.Text()}
 	if previous != nil {
 		version.Number = previous.Version + 1
+		rules.PitySince = plan.pityStarts(previous, version.Number)
 	}
 	_, _ = rand.Read(version.Secret) // documented never to fail
 	var err error
-	version.Rules, err = json.Marshal(Rules{Strategy: plan.Strategy, Edition: plan.edition, Paces: plan.pacesAfter(previous, won, now), Salt: rand.Text()})
+	version.Rules, err = json.Marshal(rules)
 	return version, err
 }
 
@@ -59,7 +69,10 @@ func (v Version) Plan() (*Plan, error) {
 	if rules.Edition > newestEdition {
 		return nil, fmt.Errorf("the rules of version %d are of edition %d, from a newer release; this one knows up to %d", v.Number, rules.Edition, newestEdition)
 	}
-	plan, err := compile(rules.Strategy, rules.Edition)
+	if rules.Edition < unitsEdition {
+		rules.Zone = v.Zone
+	}
+	plan, err := compile(rules)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +81,14 @@ func (v Version) Plan() (*Plan, error) {
 		if pace, ok := rules.Paces[prize.ID]; ok {
 			prize.Pace = pace
 		}
+		prize.pitySince = rules.PitySince[prize.ID]
+		plan.pitySince = max(plan.pitySince, prize.pitySince)
 	}
 	return plan.WithSecret(v.Secret), nil
 }
+
+// SelfContained reports whether the plan is of an edition that carries its zone, and whose refusals the records alone prove.
+func (p *Plan) SelfContained() bool { return p.edition >= unitsEdition }
 
 // Hash is the SHA-256 of data in hexadecimal: the form in which a version
 // commits to its rules and its secret.

@@ -93,6 +93,14 @@ func (d *decoder) resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
+var figureTypes = []reflect.Type{reflect.TypeFor[strategy.Decimal](), reflect.TypeFor[strategy.Digits](), reflect.TypeFor[strategy.Budget]()}
+
+// cutAtComma tells a key of a mapping that is really the rest of the value before it.
+func cutAtComma(mapping *yaml.Node, index int, known bool) bool {
+	key, value := mapping.Content[index], mapping.Content[index+1]
+	return mapping.Style == yaml.FlowStyle && isMissing(value) && index > 0 && (!known || value.Column <= key.Column+len(key.Value))
+}
+
 func isMissing(node *yaml.Node) bool { return node.Tag == nullTag && node.Value == "" }
 
 func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
@@ -104,7 +112,7 @@ func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
 	}
 	if node.Tag == nullTag {
 		// `stock:`, `budget:` or `ends_at:` with its value forgotten must not mean unlimited.
-		if isMissing(node) && (into.Kind() == reflect.Pointer || into.Type() == reflect.TypeFor[strategy.Decimal]() || path == "starts_at" || path == "ends_at") {
+		if isMissing(node) && (into.Kind() == reflect.Pointer || slices.Contains(figureTypes, into.Type()) || path == "starts_at" || path == "ends_at") {
 			d.problem(path, "the value is missing; give one or remove the field")
 		}
 		return
@@ -116,6 +124,10 @@ func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
 	switch kind := into.Kind(); {
 	case d.lostItsStart(node):
 		d.problem(path, "YAML takes a leading ! for a tag; put the value in quotes")
+	case into.Type() == reflect.TypeFor[strategy.Budget]():
+		d.decodeBudget(node, path, into.Addr().Interface().(*strategy.Budget))
+	case into.Type() == reflect.TypeFor[strategy.Payment]():
+		d.decodePayment(node, path, into.Addr().Interface().(*strategy.Payment))
 	case kind == reflect.Struct && node.Kind == yaml.MappingNode:
 		d.decodeFields(node, path, into, map[string]bool{}, 0)
 	case kind == reflect.Struct:
@@ -170,11 +182,14 @@ func (d *decoder) decodeFields(node *yaml.Node, path string, into reflect.Value,
 		here := strings.TrimPrefix(fmt.Sprintf("%s.%.60s", path, key.Value), ".")
 		d.lines[here] = key.Line
 		switch field := slices.Index(names, key.Value); {
-		case node.Style == yaml.FlowStyle && isMissing(value) && i > 0 && (field < 0 || value.Column <= key.Column+len(key.Value)):
+		case cutAtComma(node, i, field >= 0):
 			d.problem(here, "inside { } a comma ends a value; put a value that holds one in quotes, such as \"1,100\"%s", d.hint(here))
 			d.spoiled[path] = true // the value before it was cut short
 		case own[key.Value]:
 			d.problem(here, "the field stands twice")
+		case field >= 0 && cutAtHash(key, value):
+			set[key.Value], own[key.Value] = true, true
+			d.problem(here, "YAML takes a # after a space for the start of a comment; put the whole value in quotes, or a space after the # of a comment")
 		case field >= 0:
 			set[key.Value], own[key.Value] = true, true
 			d.decode(value, here, into.Field(field))
@@ -198,5 +213,5 @@ func fieldNames(object reflect.Type) []string {
 	for i := range names {
 		names[i], _, _ = strings.Cut(object.Field(i).Tag.Get("json"), ",")
 	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return name == "-" }) // such a field comes last
 }

@@ -85,7 +85,7 @@ func readText(source io.Reader) ([]byte, error) {
 			return nil, refuse(number, "the text is not UTF-8; it may be GBK, Windows-1252 or UTF-16 without a byte-order mark. Save the file as UTF-8")
 		}
 	}
-	return text, nil
+	return plainSpaces(text), nil
 }
 
 // parse leaves JSON to a parser of its own. YAML reads nearly all of it, but not

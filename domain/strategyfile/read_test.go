@@ -105,7 +105,9 @@ func TestSpellingsGiveTheCleanResult(t *testing.T) {
 		{"tree: t", "tree: t\u00a0"}, {"codes: true", "codes: Yes"}, {"codes: true", "codes: on"},
 		{"tree: t", "tree: t\n    pity: null\n    sku: ~\n    subtitle:"},
 		{"id: 7", "$schema: strategy.schema.json\nid: 7\nstate: open\nversion: 3"},
-		{`{id: 101, title: Points, weight: 79.5, value: "1,100"}`, "id: 101\n    title: Points\n    weight: 79.5\n    value: 1,100"},
+		{`{id: 101, title: Points, weight: 79.5, value: "1,100"}`, "id: 101\n    title: Points\n    weight: 79.5\n    value: '1,100'"},
+		{"id: 7", "id:\u00a07"}, {"stock: 1000", "stock\u00a0: 1000"}, {"    stock", "\u00a0\u00a0\u00a0\u00a0stock"}, {"- {id: 101, title: Points, ", "-\u00a0{id:\u202f101,\u00a0title: Points,\u3000"},
+		{"title: Phone", "title: Phone # the top prize"}, {"title: Phone", "title: 'Phone' #1"}, {"stock: 1000", "stock: 1000 #1"},
 		{"title: Phone", "<<: [{title: Phone, weight: 9}, {title: Other}]"},
 	} {
 		assert.Equal(t, want, read(t, edit(t, cleanYAML, change[0], change[1])), change[1])
@@ -122,6 +124,8 @@ func TestTextStaysAsItWasTyped(t *testing.T) {
 	for _, title := range []string{"No", "007", "1e3", "12:30", "0x1F", "2027-02-01", "“Lucky”", "Ａ：１"} {
 		assert.Equal(t, title, read(t, edit(t, cleanYAML, "Phone", title)).Awards[1].Title)
 	}
+	assert.Equal(t, "a, id:\u00a0b", read(t, edit(t, cleanYAML, "title: Phone", "title:\u00a0\"a, id:\u00a0b\"")).Awards[1].Title)
+	assert.Equal(t, "Big\u00a0mug", read(t, edit(t, cleanYAML, "Phone", "Big\u00a0mug")).Awards[1].Title)
 	assert.Equal(t, "🎁 a//b /* c */ ,]", read(t, edit(t, cleanJSON(t), "Phone", `\ud83c\udf81 a//b /* c */ ,]`)).Awards[1].Title)
 }
 
@@ -147,9 +151,22 @@ func TestASlipIsNamedAtItsLine(t *testing.T) {
 		{"```yaml\n" + cleanYAML + "```\n", 1, "Markdown"},
 		{cleanYAML + "---\nid: 8\n", 22, "second document"},
 		{inYAML("    stock", "\tstock"), 10, "tab"},
-		{inYAML("    stock", "\u00a0\u00a0\u00a0\u00a0stock"), 10, "non-breaking"},
-		{inYAML("    stock", "    \u3000stock"), 10, "ideographic"},
-		{inYAML("id: 7", "id:\u00a07"), 1, "non-breaking"},
+		{inYAML("    stock", "    \u3000stock"), 10, "indentation"},
+		{inYAML("id: 7", "id:\u200b7"), 1, "zero-width"},
+		{inYAML("Phone", "Prize #1 mug"), 8, "in quotes"},
+		{inYAML("Phone", "Prize # 1"), 8, "in quotes"},
+		{inYAML(`value: "007"`, "value: #FF0000"), 11, "in quotes"},
+		{inYAML(`value: "007"`, "value: 2,500"), 11, "one number or a range"},
+		{inYAML(`value: "007"`, "value: 9，95"), 11, "one number or a range"},
+		{inYAML(`value: "007"`, "value: 1.000,50"), 11, "one number or a range"},
+		{inYAML(`value: "007"`, "amount: 2,500"), 11, "one number or a range"},
+		{inYAML(`value: "007"`, "amount:"), 11, "missing"},
+		{inYAML(`value: "007"`, "cost:"), 11, "missing"},
+		{inYAML(`value: "007"`, "amount: {min: 1}"), 11, "{min: 1, max: 100}"},
+		{inYAML(`value: "007"`, "amount: {min: 1, max: 2,500}"), 11, "a comma ends a value"},
+		{inYAML("name: Café", "budget: {CNY: 50,000}"), 2, "a comma ends a value"},
+		{inYAML("name: Café", "budget: {CNY: }"), 2, "missing"},
+		{inYAML("name: Café", "budget: {CNY: 1, CNY: 2}"), 2, "twice"},
 		{inYAML("id: 102", "id：102"), 7, "full-width colon"},
 		{inYAML("stock: 1000", "stock：1000"), 10, "full-width colon"},
 		{inYAML("stock: 1000", "stock:1000"), 10, "needs a space"},

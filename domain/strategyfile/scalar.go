@@ -2,12 +2,15 @@ package strategyfile
 
 import (
 	"bytes"
+	"cmp"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/width"
 
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
@@ -19,6 +22,11 @@ func (d *decoder) decodeScalar(node *yaml.Node, path string, into reflect.Value)
 	// What players read is kept to the letter.
 	if isProse := path == "name" || strings.HasSuffix(path, "title"); node.Style == 0 && !isProse {
 		text = unquote(text)
+	}
+	if field := path[strings.LastIndexByte(path, '.')+1:]; field == "release" || field == "rule" {
+		text = strings.ToLower(text)
+	} else if field == "value" && strings.HasPrefix(path, "awards") && node.Style == 0 && isBare(node.Value) && oneNumber.MatchString(width.Fold.String(text)) {
+		d.problem(path, "%.60q could be one number or a range; write amount: 2500 or amount: {min: 2, max: 500}, or put a range in quotes", text)
 	}
 	switch into.Kind() {
 	case reflect.Int64:
@@ -36,6 +44,23 @@ func (d *decoder) decodeScalar(node *yaml.Node, path string, into reflect.Value)
 	default:
 		into.SetString(text)
 	}
+}
+
+// oneNumber is a range that can also be read as a number with its thousands or its decimals set off by a comma.
+var oneNumber = regexp.MustCompile(`^(\d+,\d+|\d{1,3},\d{3}\.\d+|\d{1,3}\.\d{3},\d+)$`)
+
+func isBare(text string) bool { return unquote(text) == strings.TrimFunc(text, strategy.IsBlank) }
+
+var (
+	textFields = []string{"name", "title", "subtitle", "value", "sku", "unit", "webhook"}
+	// A comment is written "# like this", while text has "#1", "# 1" or "#FF0000".
+	hashInText = regexp.MustCompile(`^#([^\s#]|\s*\d)`)
+)
+
+// cutAtHash tells unquoted text that lost its end to a comment.
+func cutAtHash(key, value *yaml.Node) bool {
+	comment := cmp.Or(value.LineComment, key.LineComment)
+	return value.Kind == yaml.ScalarNode && value.Style == 0 && comment != "" && slices.Contains(textFields, key.Value) && hashInText.MatchString(comment)
 }
 
 // unquote takes from around an unquoted value what YAML would have, had it been

@@ -1,38 +1,109 @@
 package sqlstore
 
 import (
+	"context"
+	"maps"
 	"math"
+	"slices"
+
+	"gorm.io/gorm"
 
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// spending is what some commits of one strategy pay, one after the other.
-type spending struct {
-	pays strategy.Amount
-	most *strategy.Amount // they all stand while no more than this was spent before; nil for any amount
+type budgetRow struct {
+	StrategyID int64
+	Unit       string
+	Spent      strategy.Amount
 }
 
-func (s spending) with(commit *raffle.Commit) spending {
-	if commit.SpentAtMost == math.MaxInt64 {
-		return s
+func (budgetRow) TableName() string { return "strategy_budget" }
+
+// Spending reads the newest id last, so that it is above every payment that is counted.
+func (s *Store) Spending(ctx context.Context, id int64) (raffle.Spending, error) {
+	spent, err := spentOf(s.drawRead.WithContext(ctx), []int64{id})
+	if err != nil {
+		return raffle.Spending{}, err
 	}
-	return spending{pays: s.pays + commit.Pays, most: new(min(s.room(), commit.SpentAtMost-s.pays))}
+	newest, err := s.newestID(ctx, s.drawRead, id)
+	return raffle.Spending{Spent: spent[id], UpTo: newest}, err
 }
 
-func (s spending) room() strategy.Amount {
-	if s.most == nil {
-		return math.MaxInt64
+func spentOf(db *gorm.DB, ids []int64) (map[int64]map[string]strategy.Amount, error) {
+	var rows []budgetRow
+	err := db.Where("strategy_id IN ?", ids).Find(&rows).Error
+	spent := map[int64]map[string]strategy.Amount{}
+	for _, row := range rows {
+		if spent[row.StrategyID] == nil {
+			spent[row.StrategyID] = map[string]strategy.Amount{}
+		}
+		spent[row.StrategyID][row.Unit] = row.Spent
 	}
-	return *s.most
+	return spent, err
 }
 
-// spend pays for a whole cohort with one update, which sets NULL if the budget does not cover it.
-func spend(c cohort) *query {
-	var s spending
+// SetSpent follows Settle, so no commit is adding to it.
+func (e *edit) SetSpent(spent map[string]strategy.Amount) error {
+	var rows []budgetRow
+	for unit, amount := range spent {
+		rows = append(rows, budgetRow{e.id, unit, amount})
+	}
+	return replaceWith(rows)(e.tx, e.id)
+}
+
+// charges is what some commits of one strategy do to its budgets, one after the other.
+type charges map[string]raffle.Charge
+
+// with gives the charges after one more commit, and leaves these as they are.
+func (c charges) with(commit *raffle.Commit) charges {
+	if len(commit.Charges) == 0 {
+		return c
+	}
+	after := charges{}
+	maps.Copy(after, c)
+	after.add(commit)
+	return after
+}
+
+func (c charges) add(commit *raffle.Commit) {
+	for _, next := range commit.Charges {
+		sum, found := c[next.Unit]
+		if !found {
+			sum = raffle.Charge{Unit: next.Unit, SpentAtMost: math.MaxInt64}
+		}
+		// A refusal rests only on what was stored before the group, whose draws have lower ids.
+		sum.SpentAtLeast, sum.SpentAtMost = max(sum.SpentAtLeast, next.SpentAtLeast), min(sum.SpentAtMost, next.SpentAtMost-sum.Pays)
+		sum.Pays = sum.Pays.Plus(next.Pays)
+		c[next.Unit] = sum
+	}
+}
+
+func (c charges) standOn(spent map[string]strategy.Amount) bool {
+	for unit, charge := range c {
+		if spent[unit] < charge.SpentAtLeast || spent[unit] > charge.SpentAtMost {
+			return false
+		}
+	}
+	return true
+}
+
+// charge pays for a whole cohort with one statement for each unit. It takes the head
+// first, as an edit does, and sets NULL if that is locked or the budget is not as the draws saw it.
+func (l *lane) charge(ctx context.Context, tx *gorm.DB, c cohort) error {
+	sums := charges{}
 	for _, call := range c.calls {
-		s = s.with(call.In)
+		sums.add(call.In)
 	}
-	return new(query).sql("UPDATE strategy_head SET spent=CASE WHEN spent<=").int(int64(s.room())).
-		sql(" THEN spent+").int(int64(s.pays)).sql(" END WHERE strategy_id=").int(c.strategy)
+	for _, unit := range slices.Sorted(maps.Keys(sums)) {
+		sum := sums[unit]
+		q := new(query).sql("INSERT INTO strategy_budget (strategy_id, unit, spent) VALUES (").int(c.strategy).sql(",").bind(unit).
+			sql(",(SELECT ").int(int64(sum.Pays)).sql(" FROM strategy_head WHERE strategy_id=").int(c.strategy).sql(" AND revision=").int(c.revision).sql(l.lock + "))").
+			sql(l.dialect.onConflict("strategy_id, unit") + "spent=CASE WHEN strategy_budget.spent BETWEEN ").int(int64(sum.SpentAtLeast)).sql(" AND ").int(int64(sum.SpentAtMost)).
+			sql(" THEN strategy_budget.spent+").int(int64(sum.Pays)).sql(" END")
+		if err := q.exec(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -18,6 +18,9 @@ func (e *edit) setCodeCount(pool coupon.Pool, count int64) error {
 	if err := insert(e.tx, []shelfRow{{StrategyID: pool.Strategy, AwardID: pool.Award, Codes: count}}, overwrite(shelfKey, "codes")); err != nil {
 		return err
 	}
+	if err := e.noteSupply(true, pool.Award); err != nil {
+		return err
+	}
 	return e.revise(map[string]any{})
 }
 

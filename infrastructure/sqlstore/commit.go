@@ -61,6 +61,9 @@ func (l *lane) mendRefusal(ctx context.Context, calls []*commitCall) error {
 	if rejected, err := l.rejectUngranted(ctx, calls); rejected || err != nil {
 		return err
 	}
+	if rejected, err := l.rejectUnproved(ctx, calls); rejected || err != nil {
+		return err
+	}
 	return l.findLosers(ctx, calls)
 }
 

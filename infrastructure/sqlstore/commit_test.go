@@ -38,7 +38,11 @@ func (c *committer) commit(records ...raffle.Record) error {
 		r := &records[i]
 		r.PlayerKey, r.Number, r.RequestID, r.Part, r.At = player, int64(i+1), "r", i, time.UnixMilli(1)
 	}
-	return c.Commit(&raffle.Commit{PlayerKey: player, Clock: c.Clock(), Records: records, Player: new(strategy.Player).Encode(), Budgeted: c.budgeted, SpentAtMost: math.MaxInt64})
+	commit := &raffle.Commit{PlayerKey: player, Clock: c.Clock(), Records: records, Player: new(strategy.Player).Encode()}
+	if c.budgeted {
+		commit.Charges = []raffle.Charge{{Pays: 1, SpentAtMost: math.MaxInt64}}
+	}
+	return c.Commit(commit)
 }
 
 func (c *committer) stored(t *testing.T) []raffle.Record {
@@ -69,7 +73,7 @@ func TestDrawsShareAnOutcomeOnlyIfTheyAreAlike(t *testing.T) {
 		for range 2 {
 			some := []raffle.Record{
 				{}, {Version: 1}, {Position: 1}, {Picked: 1}, {Title: "a"}, {Title: "A"}, {Title: "a "}, {Title: `杯'\`}, {Value: "a"}, {Pool: "a"}, {Path: "a"},
-				{Title: "a", Value: "b"}, {Title: "ab"},
+				{Title: "a", Value: "b"}, {Title: "ab"}, {Unit: "a"}, {Cost: 1}, {Cost: 1, Unit: "a"},
 			}
 			require.NoError(t, c.commit(some...))
 			records = append(records, some...)

@@ -82,10 +82,15 @@ func (d dialect) overwriting(columns string) string {
 	for i, name := range set {
 		set[i] = name + "=" + fmt.Sprintf(d.insertedValue, name)
 	}
-	if !d.embedded {
-		return " ON DUPLICATE KEY UPDATE " + strings.Join(set, ",")
+	return d.onConflict(names[0]) + strings.Join(set, ",")
+}
+
+// onConflict leads from an INSERT to what it sets in a row that has the same key.
+func (d dialect) onConflict(key string) string {
+	if d.embedded {
+		return " ON CONFLICT (" + key + ") DO UPDATE SET "
 	}
-	return " ON CONFLICT (" + names[0] + ") DO UPDATE SET " + strings.Join(set, ",")
+	return " ON DUPLICATE KEY UPDATE "
 }
 
 const (

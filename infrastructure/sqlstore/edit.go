@@ -88,7 +88,7 @@ func (e *edit) Publish(version strategy.Version, shelves []stock.Shelf) error {
 	if err := e.tx.Create(&row).Error; err != nil {
 		return err
 	}
-	if err := saveShelves(e.tx, shelves, "stock", "needs_codes"); err != nil {
+	if err := saveShelves(e.tx, shelves, "stock", "needs_codes", "unit"); err != nil {
 		return err
 	}
 	if err := retireAllBut(e.tx, e.id, shelves); err != nil {
@@ -98,7 +98,7 @@ func (e *edit) Publish(version strategy.Version, shelves []stock.Shelf) error {
 		return err
 	}
 	return e.revise(map[string]any{
-		"version": version.Number, "assembled_at": row.CreatedAt, "spent": e.flush.Paid,
+		"version": version.Number, "assembled_at": row.CreatedAt,
 		"state": gorm.Expr("CASE state WHEN ? THEN ? ELSE state END", raffle.Draft, raffle.Open),
 	})
 }
@@ -114,9 +114,11 @@ func (e *edit) SetState(state raffle.State) error {
 // revision follows the clock, so that a database restored from a backup never
 // repeats one that a running instance remembers. One that is ahead of the clock
 // takes a random step, to the same end.
-func (e *edit) revise(set map[string]any) error {
+func (e *edit) revise(set map[string]any) error { return e.updateHead(set, "revision") }
+
+func (e *edit) updateHead(set map[string]any, revision string) error {
 	now := e.store.Now().UnixMilli()
-	set["revision"] = gorm.Expr("CASE WHEN revision < ? THEN ? ELSE revision + ? END", now, now, 1+rand.Int64N(1<<30))
+	set[revision] = gorm.Expr("CASE WHEN "+revision+" < ? THEN ? ELSE "+revision+" + ? END", now, now, 1+rand.Int64N(1<<30))
 	return e.tx.Model(&headRow{}).Where("strategy_id = ?", e.id).Updates(set).Error
 }
 

@@ -3,16 +3,19 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"math"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 type flushRow struct {
 	StrategyID int64 `gorm:"primaryKey;autoIncrement:false"`
 	FlushedID  int64
-	Paid       int64
 }
 
 func (flushRow) TableName() string { return "strategy_flush" }
@@ -95,7 +98,6 @@ func lockFlush(tx *gorm.DB, strategy int64) (row flushRow, err error) {
 // counts is what a run of draws adds up to.
 type counts struct {
 	upTo    int64
-	paid    int64
 	tallies []tallyRow
 	minutes []minuteRow
 	shelves []shelfRow
@@ -118,19 +120,19 @@ func (s *Store) count(ctx context.Context, db *gorm.DB, strategy, after, upTo in
 		}
 	}
 	// Amounts are summed in two halves, since SQLite fails on a sum past 2^63.
-	q := inRange(new(query).sql("SELECT version, pool, picked, award_id, starts_at, draws, draws * unslotted, high, low FROM (" +
+	q := inRange(new(query).sql("SELECT version, pool, picked, award_id, starts_at, draws, draws * unslotted, high, low, cost FROM (" +
 		"SELECT strategy_id, outcome_id, award_id, created_at - created_at % 60000 starts_at, slot < 0 unslotted, COUNT(*) draws, " +
 		"COALESCE(SUM(amount >> 30), 0) high, COALESCE(SUM(amount & 1073741823), 0) low")).sql(" GROUP BY 1, 2, 3, 4, 5) sums " + withOutcome)
 	err := q.each(ctx, db, func(rows *sql.Rows) error {
 		tally, minute := tallyRow{StrategyID: strategy}, minuteRow{StrategyID: strategy}
-		var unslotted, high, low int64
-		if err := rows.Scan(&tally.Version, &tally.Pool, &tally.Picked, &tally.AwardID, &minute.StartsAt, &tally.Draws, &unslotted, &high, &low); err != nil {
+		var unslotted, high, low, cost int64
+		if err := rows.Scan(&tally.Version, &tally.Pool, &tally.Picked, &tally.AwardID, &minute.StartsAt, &tally.Draws, &unslotted, &high, &low, &cost); err != nil {
 			return err
 		}
-		c.paid = addCapped(addCapped(c.paid, min(high, math.MaxInt64>>30)<<30), low)
+		paid := timesCapped(high, 1<<30).Plus(timesCapped(low, 1)).Plus(timesCapped(cost, tally.Draws))
 		if minute.Draws = tally.Draws; tally.AwardID != 0 {
 			minute.Wins = tally.Draws
-			c.shelves = append(c.shelves, shelfRow{StrategyID: strategy, AwardID: tally.AwardID, Won: tally.Draws, Unslotted: unslotted})
+			c.shelves = append(c.shelves, shelfRow{StrategyID: strategy, AwardID: tally.AwardID, Won: tally.Draws, Unslotted: unslotted, Paid: paid})
 		}
 		c.tallies, c.minutes = append(c.tallies, tally), append(c.minutes, minute)
 		return nil
@@ -138,22 +140,32 @@ func (s *Store) count(ctx context.Context, db *gorm.DB, strategy, after, upTo in
 	return c, err
 }
 
-func addCapped(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
+// timesCapped multiplies millionths by a count above 0, and stops at the largest amount.
+func timesCapped(millionths, count int64) strategy.Amount {
+	if millionths > math.MaxInt64/count {
+		return math.MaxInt64
+	}
+	return strategy.Amount(millionths * count)
+}
 
 // saveCounts moves a locked flush row past some counted draws.
 func (s *Store) saveCounts(tx *gorm.DB, flush *flushRow, c counts) error {
 	if c.upTo > flush.FlushedID {
-		flush.FlushedID, flush.Paid = c.upTo, addCapped(flush.Paid, c.paid)
+		flush.FlushedID = c.upTo
 		if err := insert(tx, c.tallies, s.addTo([]string{"strategy_id", "version", "pool", "picked", "award_id"}, "draws")); err != nil {
 			return err
 		}
 		if err := insert(tx, c.minutes, s.addTo([]string{"strategy_id", "starts_at"}, "draws", "wins")); err != nil {
 			return err
 		}
-		if err := insert(tx, c.shelves, s.addTo(shelfKey, "won", "unslotted")); err != nil {
+		sums, added := s.addTo(shelfKey, "won", "unslotted"), fmt.Sprintf(s.dialect.insertedValue, "paid")
+		sums.DoUpdates = append(sums.DoUpdates, clause.Assignments(map[string]any{
+			"paid": gorm.Expr("CASE WHEN paid > ? - "+added+" THEN ? ELSE paid + "+added+" END", int64(math.MaxInt64), int64(math.MaxInt64)),
+		})...)
+		if err := insert(tx, c.shelves, sums); err != nil {
 			return err
 		}
-		if err := insert(tx, []flushRow{*flush}, overwrite([]string{"strategy_id"}, "flushed_id", "paid")); err != nil {
+		if err := insert(tx, []flushRow{*flush}, overwrite([]string{"strategy_id"}, "flushed_id")); err != nil {
 			return err
 		}
 	}

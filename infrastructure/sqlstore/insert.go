@@ -20,13 +20,13 @@ type cohort struct {
 func (l *lane) insertGroup(ctx context.Context, calls []*commitCall) error {
 	cohorts := cohortsOf(calls)
 	insertion := l.insertion(cohorts, l.giveIDs(calls))
-	if !slices.ContainsFunc(calls, func(call *commitCall) bool { return call.In.Budgeted }) {
+	if !slices.ContainsFunc(calls, func(call *commitCall) bool { return call.In.Charges != nil }) {
 		return insertion.exec(ctx, l.drawWrite)
 	}
-	// The heads come first. Rows that waited for one would hold up their neighbours in each index.
+	// The budgets come first. Rows that waited for one would hold up their neighbours in each index.
 	return l.atOnce(ctx, l.drawWrite, func(tx *gorm.DB) error {
 		for _, c := range cohorts {
-			if err := spend(c).exec(ctx, tx); err != nil {
+			if err := l.charge(ctx, tx, c); err != nil {
 				return err
 			}
 		}
@@ -95,12 +95,13 @@ func (l *lane) insertion(cohorts []cohort, firstID int64) *query {
 
 // fence writes the strategy_id of a cohort's first row, read from the head under a
 // shared lock. It is NULL if the head has moved on or is sealed past the new ids,
-// if an outcome or a player's history is not stored, or if a clock has drifted.
+// if an outcome, a player's history or a sell-out is not stored, or if a clock has drifted.
 func (l *lane) fence(q *query, c cohort, firstID int64) {
 	outcomes := slices.Compact(slices.Sorted(slices.Values(c.outcomes)))
 	q.sql("(SELECT MAX(strategy_id) FROM strategy_head JOIN draw_outcome USING (strategy_id) WHERE strategy_id=").int(c.strategy).
 		sql(" AND revision=").int(c.revision).sql(" AND sealed_id<").int(firstID)
 	l.clocksAgree(q, c.calls)
 	l.historyIsStored(q, c.strategy, c.calls)
+	stockIsAsSeen(q, c.strategy, c.calls)
 	q.sql(" AND outcome_id").inNumbers(outcomes).sql(" HAVING COUNT(*)=").int(int64(len(outcomes))).sql(l.lock + ")")
 }

@@ -18,26 +18,31 @@ type lane struct {
 	skips bool   // one that is locked
 }
 
-// waitingLanes is how many strategies can wait for their heads without waiting for each other.
-const waitingLanes = 8
-
-// errHeadBusy sends a commit from the shared lane to a waiting one.
+// errHeadBusy sends a commit to a waiting lane.
 var errHeadBusy = errors.New("the strategy's head is locked")
 
 // spareSenders let a database work on several groups at once when it falls
 // behind, so that one group's sync does not leave it idle.
 const spareSenders = 3
 
-// waitingSpares is one, so that a budget's next group is at the head when the last lets go of it.
-const waitingSpares = 1
+// budgetSpares is one, so that the next group is at a budget's row when the last lets go of it.
+const budgetSpares = 1
 
-// drawConnections has one for every sender, and for loads, heads and grants, so
-// that lanes that wait never leave the others without.
-const drawConnections = 1 + spareSenders + waitingLanes*(1+waitingSpares) + 3
+// The lanes, by their place in Store.lanes. SQLite has only the first.
+const (
+	sharedLane = iota
+	budgetLane // apart, since its groups take turns at the rows of their budgets
+	firstWaitingLane
+)
 
-// openLanes starts the shared lane, which never waits for a head, so that an
-// edit of one strategy holds up no other; and after it the lanes that do.
+// drawConnections has one for every sender, and for loads, heads, grants and
+// stock, so that lanes that wait never leave the others without.
+const drawConnections = 1 + spareSenders + 1 + budgetSpares + waitingLanes + 3 + provers
+
+// openLanes starts two lanes that never wait for a head, so that an edit of one
+// strategy holds up no other; and after them the lanes that do.
 func (s *Store) openLanes(ctx context.Context) error {
+	s.loans.byStrategy = map[int64]loan{}
 	locks := []string{""}
 	if !s.dialect.embedded {
 		var version string
@@ -48,16 +53,14 @@ func (s *Store) openLanes(ctx context.Context) error {
 		if strings.Contains(version, "MariaDB") {
 			skipping = s.dialect.shareLock + " SKIP LOCKED"
 		}
-		locks = append([]string{skipping}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
+		locks = append([]string{skipping, skipping}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
 	}
 	for i, lock := range locks {
-		l := &lane{Store: s, lock: lock, skips: i == 0 && !s.dialect.embedded}
+		l := &lane{Store: s, lock: lock, skips: i < firstWaitingLane && !s.dialect.embedded}
 		config := s.batching("commit")
 		config.Size *= 4 // a single draw weighs four
 		if l.skips {
-			config.Spares = spareSenders
-		} else if i > 0 {
-			config.Spares = waitingSpares
+			config.Spares = [...]int{sharedLane: spareSenders, budgetLane: budgetSpares}[i]
 		}
 		l.queue = batch.New(config, l.commitAll)
 		s.lanes = append(s.lanes, l)
@@ -67,16 +70,19 @@ func (s *Store) openLanes(ctx context.Context) error {
 
 // Commit stores the records of one request, in a group with others.
 func (s *Store) Commit(commit *raffle.Commit) error {
-	if !commit.Budgeted || s.dialect.embedded { // a budget takes the head for itself, and so has to wait
-		if _, err := s.lanes[0].queue.Do(commit); !errors.Is(err, errHeadBusy) {
-			return err
-		}
+	first := s.lanes[sharedLane]
+	if commit.Charges != nil && !s.dialect.embedded {
+		first = s.lanes[budgetLane]
 	}
-	_, err := s.lanes[1+commit.Strategy%waitingLanes].queue.Do(commit)
+	if _, err := first.queue.Do(commit); !errors.Is(err, errHeadBusy) {
+		return err
+	}
+	defer s.loans.giveBack(commit.Strategy)
+	_, err := s.lanes[firstWaitingLane+s.loans.borrow(commit.Strategy)].queue.Do(commit)
 	return err
 }
 
-// divertBusy turns away the commits whose head the shared lane could not read.
+// divertBusy turns away the commits whose head the lane could not read.
 func (l *lane) divertBusy(ctx context.Context, calls []*commitCall) (diverted bool, err error) {
 	if !l.skips {
 		return false, nil

@@ -103,19 +103,19 @@ func (s *Store) answers(ctx context.Context, requests []loadKey) (map[loadKey][]
 }
 
 type headRow struct {
-	StrategyID  int64 `gorm:"primaryKey;autoIncrement:false"`
-	State       raffle.State
-	Version     int64
-	AssembledAt int64
-	Revision    int64
-	SealedID    int64
-	Spent       strategy.Amount
+	StrategyID      int64 `gorm:"primaryKey;autoIncrement:false"`
+	State           raffle.State
+	Version         int64
+	AssembledAt     int64
+	Revision        int64
+	ReturnsRevision int64
+	SealedID        int64
 }
 
 func (headRow) TableName() string { return "strategy_head" }
 
 func (h headRow) head() raffle.Head {
-	return raffle.Head{State: h.State, Version: h.Version, AssembledAt: h.AssembledAt, Revision: h.Revision, Spent: h.Spent}
+	return raffle.Head{State: h.State, Version: h.Version, AssembledAt: h.AssembledAt, Revision: h.Revision, ReturnsRevision: h.ReturnsRevision}
 }
 
 // Head reads what a strategy runs now.

@@ -32,13 +32,18 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 	if err != nil {
 		return err
 	}
+	spent, err := spentOf(s.drawRead.WithContext(ctx), strategiesOf(calls))
+	if err != nil {
+		return err
+	}
 
-	spendings := map[int64]spending{}
+	spendings := map[int64]charges{}
 	for i, call := range calls {
 		commit, head := call.In, heads[call.In.Strategy]
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
 		withIt := spendings[commit.Strategy].with(commit)
-		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision || head.Spent > withIt.room()}
+		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision ||
+			commit.Stock.SameReturns && head.ReturnsRevision != commit.ReturnsRevision || !withIt.standOn(spent[commit.Strategy])}
 		for part, r := range commit.Records {
 			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
 				conflict.LostParts = append(conflict.LostParts, part)

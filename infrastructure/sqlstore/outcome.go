@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // outcomeRow is the part of a record that many draws have in common. Stored with
@@ -21,7 +22,8 @@ type outcomeRow struct {
 	AwardTitle, AwardValue string
 	Pool                   string
 	Picked                 int64
-	Path                   string
+	Path, Unit             string
+	Cost                   strategy.Amount
 }
 
 func (outcomeRow) TableName() string { return "draw_outcome" }
@@ -39,6 +41,9 @@ func outcomeID(r *raffle.Record) int64 {
 	for _, text := range [...]string{r.Title, r.Value, r.Pool, r.Path} {
 		content = append(binary.AppendUvarint(content, uint64(len(text))), text...)
 	}
+	if r.Unit != "" || r.Cost != 0 {
+		content = append(binary.AppendVarint(content, int64(r.Cost)), r.Unit...)
+	}
 	sum := sha256.Sum256(content)
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
@@ -52,7 +57,7 @@ func (s *Store) addOutcomes(ctx context.Context, calls []*commitCall) (added boo
 	for _, call := range calls {
 		for _, r := range call.In.Records {
 			id := outcomeID(&r)
-			missing[outcomeKey{r.Strategy, id}] = outcomeRow{r.Strategy, id, r.Version, r.Position, r.Title, r.Value, r.Pool, r.Picked, r.Path}
+			missing[outcomeKey{r.Strategy, id}] = outcomeRow{r.Strategy, id, r.Version, r.Position, r.Title, r.Value, r.Pool, r.Picked, r.Path, r.Unit, r.Cost}
 		}
 	}
 	for chunk := range slices.Chunk(slices.Collect(maps.Keys(missing)), maxOrTerms) {

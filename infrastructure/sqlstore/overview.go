@@ -60,8 +60,8 @@ func addRollUps(db *gorm.DB, page []overview.Figures, since time.Time) error {
 
 func filteredHeads(ctx context.Context, db *gorm.DB, filter overview.Filter) (page []overview.Figures, err error) {
 	const state = "COALESCE(h.state, '" + string(raffle.Draft) + "')"
-	q := new(query).sql("SELECT s.strategy_id, s.strategy_desc, " + state + ", COALESCE(h.version, 0), COALESCE(h.assembled_at, 0), COALESCE(f.paid, 0) " +
-		"FROM strategy s LEFT JOIN strategy_head h ON h.strategy_id = s.strategy_id LEFT JOIN strategy_flush f ON f.strategy_id = s.strategy_id " +
+	q := new(query).sql("SELECT s.strategy_id, s.strategy_desc, " + state + ", COALESCE(h.version, 0), COALESCE(h.assembled_at, 0), (SELECT COALESCE(SUM(paid), 0) FROM award_stock a WHERE a.strategy_id = s.strategy_id AND unit = '') " +
+		"FROM strategy s LEFT JOIN strategy_head h ON h.strategy_id = s.strategy_id " +
 		"WHERE s.strategy_id < ").int(filter.Before)
 	if filter.State != "" {
 		q.sql(" AND " + state + " = ").bind(string(filter.State))

@@ -57,7 +57,7 @@ func (q *query) values(commit *raffle.Commit, part int, outcome int64, extras bo
 // index is the primary key.
 func (s *Store) selectRecords(index string) *query {
 	return new(query).sql("SELECT strategy_id,id,user_id,number,request_id,part,award_id,slot,created_at,amount,attributes," +
-		"version,position,award_title,award_value,pool,picked,path FROM draw" + s.dialect.using(index) + withOutcome + "WHERE ")
+		"version,position,award_title,award_value,pool,picked,path,unit,cost FROM draw" + s.dialect.using(index) + withOutcome + "WHERE ")
 }
 
 func (q *query) records(ctx context.Context, db *gorm.DB) ([]raffle.Record, error) {
@@ -67,7 +67,7 @@ func (q *query) records(ctx context.Context, db *gorm.DB) ([]raffle.Record, erro
 		var amount sql.NullInt64
 		var at int64
 		err := rows.Scan(&r.Strategy, &r.ID, &r.User, &r.Number, &r.RequestID, &r.Part, &r.Award, &r.Slot, &at, &amount, &r.Attributes,
-			&r.Version, &r.Position, &r.Title, &r.Value, &r.Pool, &r.Picked, &r.Path)
+			&r.Version, &r.Position, &r.Title, &r.Value, &r.Pool, &r.Picked, &r.Path, &r.Unit, &r.Cost)
 		if amount.Valid {
 			r.Amount = new(strategy.Amount(amount.Int64))
 		}

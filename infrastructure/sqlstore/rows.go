@@ -21,7 +21,7 @@ type strategyRow struct {
 	Timezone, StartsAt, EndsAt       *string
 	LimitDay, LimitMonth, LimitTotal *int64
 	Budget                           decimal.NullDecimal
-	Webhook                          *string
+	UnitBudgets, Webhook             *string
 }
 
 type awardRow struct {
@@ -29,6 +29,9 @@ type awardRow struct {
 	Sort                          int
 	AwardTitle                    string
 	AwardSubtitle, AwardValue     *string
+	AmountMin, AmountMax          *strategy.Digits
+	Cost                          decimal.NullDecimal
+	Unit                          *string
 	AwardRate                     decimal.Decimal
 	RateIsChance                  bool
 	AwardCount, AwardCountSurplus *int64
@@ -131,15 +134,14 @@ func rowsOf(plan *strategy.Plan) configRows {
 		Timezone: orNull(s.Timezone), StartsAt: orNull(s.StartsAt), EndsAt: orNull(s.EndsAt),
 		LimitDay: limits.Day, LimitMonth: limits.Month, LimitTotal: limits.Total, Webhook: orNull(s.Webhook),
 	}}}
-	if plan.Budget != nil {
-		c.strategies[0].Budget = decimal.NewNullDecimal(decimal.RequireFromString(plan.Budget.String()))
-	}
+	c.strategies[0].setBudget(plan)
 	for _, p := range plan.Prizes {
 		c.awards = append(c.awards, awardRow{
 			StrategyID: s.ID, AwardID: p.ID, Sort: p.Position, AwardTitle: p.Title, AwardSubtitle: orNull(p.Subtitle), AwardValue: orNull(p.Value),
 			AwardRate: p.Rate(), RateIsChance: p.Chance != "", AwardCount: p.Stock, TreeID: orNull(p.Tree), MaxPerUser: p.MaxPerUser, Pity: p.Pity,
 			ReleaseMode: orNull(p.Release), SKU: orNull(p.SKU), ClaimWithin: orNull(p.ClaimWithin), Codes: p.Codes,
 		})
+		c.awards[len(c.awards)-1].setMoney(p)
 	}
 	for i, link := range s.Chain {
 		row := ruleRow{StrategyID: s.ID, Sort: i + 1, RuleModel: link.Rule, RuleValue: link.Value, Attribute: orNull(link.Attribute)}
@@ -173,15 +175,13 @@ func (c configRows) strategy() (strategy.Strategy, []domain.Problem) {
 	if limits := (strategy.Limits{Day: row.LimitDay, Month: row.LimitMonth, Total: row.LimitTotal}); limits != (strategy.Limits{}) {
 		s.Limits = &limits
 	}
-	if row.Budget.Valid {
-		s.Budget = strategy.Decimal(row.Budget.Decimal.String())
-	}
 	for _, a := range c.awards {
 		award := strategy.Award{
 			ID: a.AwardID, Title: a.AwardTitle, Subtitle: orZero(a.AwardSubtitle), Value: orZero(a.AwardValue), Stock: a.AwardCount,
 			Tree: orZero(a.TreeID), MaxPerUser: a.MaxPerUser, Pity: a.Pity, Release: orZero(a.ReleaseMode),
 			SKU: orZero(a.SKU), ClaimWithin: orZero(a.ClaimWithin), Codes: a.Codes,
 		}
+		a.readMoney(&award)
 		if a.RateIsChance {
 			award.Chance = a.AwardRate.String() + "%"
 		} else {
@@ -192,6 +192,10 @@ func (c configRows) strategy() (strategy.Strategy, []domain.Problem) {
 	var problems []domain.Problem
 	problem := func(table, format string, args ...any) {
 		problems = append(problems, domain.Problem{Path: table, Message: fmt.Sprintf(format, args...)})
+	}
+	var readable bool
+	if s.Budget, readable = row.budget(); !readable {
+		problem("strategy", `unit_budgets is %q; expected decimals by unit such as {"CNY":"5000"}, with budget left NULL`, *row.UnitBudgets)
 	}
 	for _, r := range c.rules {
 		link := strategy.Link{Rule: r.RuleModel, Value: r.RuleValue, Attribute: orZero(r.Attribute)}

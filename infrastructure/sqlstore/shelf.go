@@ -10,6 +10,7 @@ import (
 
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/stock"
+	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 type shelfRow struct {
@@ -17,6 +18,8 @@ type shelfRow struct {
 	Stock                                 *int64
 	NeedsCodes, Retired                   bool
 	Codes, Won, Unslotted, Returned, Mark int64
+	Unit                                  string
+	Paid                                  strategy.Amount
 }
 
 func (shelfRow) TableName() string { return "award_stock" }
@@ -37,6 +40,7 @@ func (r shelfRow) shelf() stock.Shelf {
 	return stock.Shelf{
 		Strategy: r.StrategyID, Award: r.AwardID, Stock: r.Stock, NeedsCodes: r.NeedsCodes,
 		Codes: r.Codes, Won: r.Won, Unslotted: r.Unslotted, Returned: r.Returned, Mark: r.Mark, Retired: r.Retired,
+		Unit: r.Unit, Paid: r.Paid,
 	}
 }
 
@@ -44,7 +48,7 @@ func (r shelfRow) shelf() stock.Shelf {
 func saveShelves(tx *gorm.DB, shelves []stock.Shelf, set ...string) error {
 	rows := make([]shelfRow, len(shelves))
 	for i, s := range shelves {
-		rows[i] = shelfRow{StrategyID: s.Strategy, AwardID: s.Award, Stock: s.Stock, NeedsCodes: s.NeedsCodes, Mark: s.Mark}
+		rows[i] = shelfRow{StrategyID: s.Strategy, AwardID: s.Award, Stock: s.Stock, NeedsCodes: s.NeedsCodes, Mark: s.Mark, Unit: s.Unit}
 	}
 	return insert(tx, rows, overwrite(shelfKey, set...))
 }

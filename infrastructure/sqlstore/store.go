@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -32,6 +33,8 @@ type Store struct {
 	loads   *batch.Batcher[loadCall, raffle.Past]
 	grants  *batch.Batcher[raffle.PlayerKey, int64]
 	lanes   []*lane
+	loans   laneLoans
+	proving *semaphore.Weighted
 	options Options
 }
 
@@ -52,7 +55,7 @@ type Options struct {
 }
 
 func newStore(ctx context.Context, pools pools, dialect dialect, options Options) (*Store, error) {
-	s := &Store{pools: pools, dialect: dialect, now: options.Now, options: options}
+	s := &Store{pools: pools, dialect: dialect, now: options.Now, options: options, proving: semaphore.NewWeighted(provers)}
 	if s.now == nil {
 		s.now = s.Now
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -163,7 +164,7 @@ func (e *edit) planOnSale() (*strategy.Plan, error) {
 	return version.Plan()
 }
 
-// addReturns disturbs the draws in flight only if the slots on offer change.
+// addReturns voids only those draws in flight that found an award sold out, or won a unit that had come back before.
 func (e *edit) addReturns(byAward map[int64]int64) error {
 	shelves, err := shelvesOf(e.tx, e.id)
 	if err != nil {
@@ -177,11 +178,14 @@ func (e *edit) addReturns(byAward map[int64]int64) error {
 		}
 	}
 	if finite {
-		if err := e.revise(map[string]any{}); err != nil {
+		if err := e.updateHead(map[string]any{}, "returns_revision"); err != nil {
 			return err
 		}
 	}
 	if err := insert(e.tx, rows, e.store.addTo(shelfKey, "returned")); err != nil {
+		return err
+	}
+	if err := e.noteSupply(finite, slices.Collect(maps.Keys(byAward))...); err != nil {
 		return err
 	}
 	return refreshSurplus(e.tx, e.id)

@@ -69,6 +69,7 @@ func (c *Apply) Run(ctx context.Context, t *Terminal) error {
 		if result.Version > 1 {
 			writeChanges(w, result.Changes)
 		}
+		writePays(w, result.Pays)
 	})
 }
 
@@ -76,14 +77,15 @@ func (c *Apply) preview(ctx context.Context, t *Terminal, id int64, data []byte,
 	result := struct {
 		ID   int64  `json:"id"`
 		ETag string `json:"etag,omitempty"`
-		httpapi.Changes
+		httpapi.Preview
 	}{ID: id, ETag: tag}
-	if _, err := c.call(ctx, request{http.MethodPost, strategyPath(id) + "/preview", nil, data}, &result.Changes); err != nil {
+	if _, err := c.call(ctx, request{http.MethodPost, strategyPath(id) + "/preview", nil, data}, &result.Preview); err != nil {
 		return err
 	}
 	return c.Show(t, result, func(w io.Writer) {
 		fmt.Fprintf(w, "Dry run for strategy %d; nothing was saved.\n", id)
-		writeChanges(w, result.Changes.Changes)
+		writeChanges(w, result.Changes)
+		writePays(w, result.Pays)
 		if tag != "" {
 			fmt.Fprintf(w, "To apply it only over what is saved now, add --if-match %s\n", tag)
 		}

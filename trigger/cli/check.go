@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/tombola-engine/tombola/domain/odds"
 	"github.com/tombola-engine/tombola/domain/strategy"
@@ -25,13 +26,16 @@ func (c *Check) Run(t *Terminal) error {
 		return err
 	}
 	result := struct {
-		Valid bool       `json:"valid"`
-		ID    int64      `json:"id"`
-		Odds  odds.Table `json:"odds"`
-	}{true, plan.Strategy.ID, table}
+		Valid bool             `json:"valid"`
+		ID    int64            `json:"id"`
+		Odds  odds.Table       `json:"odds"`
+		Pays  []strategy.Terms `json:"pays"`
+	}{true, plan.Strategy.ID, table, plan.Terms()}
 	return c.Show(t, result, func(w io.Writer) {
 		fmt.Fprintf(w, "Strategy %d is valid: %d awards.\n", plan.Strategy.ID, len(plan.Prizes))
 		writeOdds(w, table, len(plan.Prizes))
+		writeDeciders(w, plan)
+		writePays(w, result.Pays)
 	})
 }
 
@@ -66,6 +70,29 @@ func writeOdds(w io.Writer, table odds.Table, awards int) {
 		fmt.Fprintln(w, "\nThe strategy has more stages than are listed.")
 	}
 	fmt.Fprintln(w, "\nThese odds hold while stock and budget last, before the blacklist, caps and pity.")
+}
+
+// writeDeciders tells of the awards whose wins the figures do not decide alone.
+func writeDeciders(w io.Writer, plan *strategy.Plan) {
+	for _, prize := range plan.Prizes {
+		if prize.Release != "" {
+			fmt.Fprintf(w, "Award %d is paced: its figure holds only while a released unit waits, and is 0%% otherwise.\n", prize.ID)
+		}
+		if prize.Pity != nil {
+			fmt.Fprintf(w, "Award %d has pity: draw %d in a row without it gives it, whatever its figure.\n", prize.ID, *prize.Pity)
+		}
+	}
+}
+
+// writePays shows how each award's amount, value and cost were read.
+func writePays(w io.Writer, pays []strategy.Terms) {
+	if !slices.ContainsFunc(pays, func(t strategy.Terms) bool { return t.AmountTo+t.Cost+t.Value != "" }) {
+		return
+	}
+	fmt.Fprintln(w, "\nAWARD\tPAYS")
+	for _, terms := range pays {
+		fmt.Fprintf(w, "%d\t%s\n", terms.AwardID, plain(terms.String()))
+	}
 }
 
 func blocksOf(stages []odds.Stage) (blocks [][]odds.Stage) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
@@ -41,7 +42,7 @@ func (c *Draw) Run(ctx context.Context, t *Terminal) error {
 	return c.Show(t, answer, func(w io.Writer) {
 		fmt.Fprintln(w, "DRAW\tNUMBER\tAWARD\tAMOUNT\tCODE\tTITLE")
 		for _, draw := range answer.Draws {
-			fmt.Fprintf(w, "%d\t%d\t%s\t%s\t%s\t%s\n", draw.ID, draw.Number, orDash(draw.AwardID), cmp.Or(draw.Amount, "-"),
+			fmt.Fprintf(w, "%d\t%d\t%s\t%s\t%s\t%s\n", draw.ID, draw.Number, orDash(draw.AwardID), cmp.Or(strings.TrimSpace(draw.Amount+" "+draw.Unit), "-"),
 				plain(cmp.Or(draw.Code, "-")), plain(cmp.Or(draw.AwardTitle, "no win")))
 		}
 	})

@@ -85,6 +85,7 @@ func New(config Config) *API {
 		"key": {Type: "http", Scheme: "bearer"}, "token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"},
 	}
 	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[strategy.Decimal](), reflect.TypeFor[float64]())
+	describeMoney(spec.Components.Schemas)
 	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[domain.Problem](), reflect.TypeFor[Fault]())
 	a.huma = humagin.New(a.router, spec)
 	a.serveDescription()

@@ -32,7 +32,8 @@ type Draw struct {
 	AwardTitle string    `json:"award_title"`
 	AwardValue string    `json:"award_value"`
 	Position   *int      `json:"position" doc:"The award's place in the list, from 1: where the wheel stops."`
-	Amount     string    `json:"amount,omitempty" doc:"An exact decimal, when the value is a range."`
+	Amount     string    `json:"amount,omitempty" doc:"An exact decimal, when the award pays one."`
+	Unit       string    `json:"unit,omitempty" doc:"Of the amount."`
 	CreatedAt  time.Time `json:"created_at"`
 	Slot       int64     `json:"slot,omitzero" required:"false" doc:"The unit that was won. In lists, for the admin key."`
 	Path       string    `json:"path,omitempty" doc:"The rules that the draw passed. In lists, for the admin key."`
@@ -65,7 +66,7 @@ func drawsOf(records []raffle.Record, detailed bool) []Draw {
 			draw.AwardID, draw.Position = &r.Award, &r.Position
 		}
 		if r.Amount != nil {
-			draw.Amount = r.Amount.String()
+			draw.Amount, draw.Unit = r.Amount.String(), r.Unit
 		}
 		if detailed {
 			draw.Slot, draw.Path = r.Slot, r.Path

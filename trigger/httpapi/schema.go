@@ -49,6 +49,23 @@ func asWritten(schema *huma.Schema, optional bool) map[string]any {
 	}
 	types := []string{schema.Type}
 	switch {
+	case schema.AnyOf != nil:
+		forms := []any{map[string]any{"type": "null"}}
+		for _, form := range schema.AnyOf {
+			forms = append(forms, asWritten(form, false))
+		}
+		field["anyOf"] = forms
+		return field
+	case schema.Type == huma.TypeObject:
+		if values, byName := schema.AdditionalProperties.(*huma.Schema); byName {
+			field["additionalProperties"] = asWritten(values, false)
+			break
+		}
+		fields := map[string]any{}
+		for name, property := range schema.Properties {
+			fields[name] = asWritten(property, false)
+		}
+		field["properties"], field["required"], field["additionalProperties"] = fields, schema.Required, false
 	case schema.Ref != "" && optional:
 		field["anyOf"] = []any{asWritten(&huma.Schema{Ref: schema.Ref}, false), map[string]any{"type": "null"}}
 		return field

@@ -37,6 +37,12 @@ type StrategyList struct {
 	NextCursor string           `json:"next_cursor"`
 }
 
+// Preview is what a file would change, and what its awards would pay.
+type Preview struct {
+	Changes []strategy.Change `json:"changes"`
+	Pays    []strategy.Terms  `json:"pays"`
+}
+
 // Changes is what differs between two sets of rules.
 type Changes struct {
 	Changes []strategy.Change `json:"changes"`
@@ -140,13 +146,13 @@ func (a *API) serveStrategies() {
 			return replySaved(engine.Save(ctx, plan, in.precondition()))
 		}, a.takesFile)
 	handle(a, route{admin, http.MethodPost, "/v1/strategies/{id}/preview", "previewStrategy", "Show what a file would change in the live version"},
-		func(ctx context.Context, in *fileInput) (*reply[Changes], error) {
+		func(ctx context.Context, in *fileInput) (*reply[Preview], error) {
 			plan, err := in.plan()
 			if err != nil {
 				return nil, err
 			}
 			changes, err := engine.Preview(ctx, plan)
-			return replyWith(Changes{changes}, err)
+			return replyWith(Preview{changes, plan.Terms()}, err)
 		}, a.takesFile)
 	handle(a, route{admin, http.MethodPost, "/v1/strategies/{id}/assemble", "assembleStrategy", "Check the saved rows and make them the live version"},
 		func(ctx context.Context, in *struct {

@@ -52,18 +52,23 @@ func TestTheLastUnitsAreNeverTakenAhead(t *testing.T) {
 	const stock = 12_000
 	first := sell(t, 0, stock)
 	both := []*servertest.Instance{first, first.Start(servertest.NoWorker)}
-	shelves, err := first.Engine.Shelves(t.Context(), 1)
+	live, err := first.Engine.Live(1)
 	require.NoError(t, err)
 	var takers [stock + 1]atomic.Int64
-	servertest.Together(64, func(i int) {
-		for slot := int64(-1); slot != 0; takers[slot].Add(1) {
-			var err error
-			slot, err = both[i%2].Engine.Stock.Take(shelves[0], 0)
-			assert.NoError(t, err)
+	var contended atomic.Int64
+	servertest.Together(stock, func(i int) {
+		keeper := both[i%2].Engine.Stock
+		hold := keeper.NewHold(keeper.Ticket())
+		defer hold.Keep()
+		slot, err := hold.Take(live.Shelves[phone], 0)
+		assert.NoError(t, err)
+		if takers[slot].Add(1); hold.Contended(phone, slot) {
+			contended.Add(1)
 		}
 	})
+	assert.Zero(t, contended.Load(), "Redis had no slot for some, while an instance held others")
 	for slot := 1; slot <= stock; slot++ {
-		require.EqualValues(t, 1, takers[slot].Load(), "slot %d, when all had been told that it was sold out", slot)
+		require.EqualValues(t, 1, takers[slot].Load(), "slot %d", slot)
 	}
 }
 
@@ -73,7 +78,8 @@ func TestASlotTakenAheadIsNotGivenPastACutInStock(t *testing.T) {
 	rush(t, s)
 	shelves, err := s.Engine.Shelves(t.Context(), 1)
 	require.NoError(t, err)
-	slot, err := s.Engine.Stock.Take(shelves[0], plenty-1) // all but the first unit are withheld, and that one is won
+	hold := s.Engine.Stock.NewHold(0)
+	slot, err := hold.Take(&shelves[0], plenty-1) // all but the first unit are withheld, and that one is won
 	require.NoError(t, err)
 	assert.Zero(t, slot)
 }

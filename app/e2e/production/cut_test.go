@@ -15,7 +15,7 @@ func gappy(t *testing.T) *servertest.Instance {
 	t.Parallel()
 	s := sell(t, 5, 8)
 	s.Apply(1, phones(100))
-	strand(t, s, 20)
+	s.Strand(1, phone, 20)
 	require.Equal(t, 10, servertest.Crowd(1, 10, s)[phone])
 	shelves, err := s.Engine.Shelves(t.Context(), 1)
 	require.NoError(t, err)

@@ -33,17 +33,6 @@ func snapshot(t *testing.T, s *servertest.Instance) (restore func()) {
 	}
 }
 
-// strand takes slots as a process does that dies before its commit.
-func strand(t *testing.T, s *servertest.Instance, count int) {
-	shelves, err := s.Engine.Shelves(t.Context(), 1)
-	require.NoError(t, err)
-	for range count {
-		slot, err := s.Engine.Stock.Take(shelves[0], 0)
-		require.NoError(t, err)
-		require.NotZero(t, slot)
-	}
-}
-
 func TestDrawsRepairRedisByThemselves(t *testing.T) {
 	t.Parallel()
 	for _, lost := range []string{"everything", "recent writes", ":left", ":total", ":slots"} {
@@ -96,17 +85,19 @@ func TestStrandedSlotsGoBackOnSale(t *testing.T) {
 	t.Parallel()
 	s := sell(t, 3, 10)
 	sweeper := stock.NewSweeper(s.Engine.Stock)
-	strand(t, s, 2)
+	s.Strand(1, phone, 2)
 	sweep(t, sweeper, 0)
-	strand(t, s, 1)
+	s.Strand(1, phone, 1)
 	sweep(t, sweeper, 3*time.Second)
-	require.Equal(t, 4, servertest.Crowd(1, 10, s)[phone], "a slot whose commit may still be on its way stays locked")
+	left := func() string { return s.Redis.Get(t.Context(), s.RedisKeys(":left")[0]).Val() }
+	require.Equal(t, "4", left(), "a slot whose commit may still be on its way stays locked")
 
 	// A slot that was stranded while others were under suspicion does not wait for them.
 	for after := 4 * time.Second; after <= 10*time.Second; after += stock.SweepEvery {
 		sweep(t, sweeper, after)
 	}
-	assert.Equal(t, 3, servertest.Crowd(1, 10, s)[phone])
+	assert.Equal(t, "7", left())
+	assert.Equal(t, 7, servertest.Crowd(1, 10, s)[phone])
 	assert.EqualValues(t, 3, metric(s, `tombola_repairs_total{kind="freed"}`))
 	s.AuditIsClean()
 }
@@ -114,7 +105,7 @@ func TestStrandedSlotsGoBackOnSale(t *testing.T) {
 func TestSlotsStrandedWithNoTraceAreFoundOnTheRound(t *testing.T) {
 	t.Parallel()
 	s := sell(t, 0, 2)
-	strand(t, s, 2)
+	s.Strand(1, phone, 2)
 	require.EqualValues(t, 1, s.Redis.Del(t.Context(), s.RedisKeys(":busy")...).Val())
 	sweeper := stock.NewSweeper(s.Engine.Stock)
 	sweep(t, sweeper, 0)

@@ -49,7 +49,7 @@ func pinsOf(s *servertest.Instance, version int64) []proof.Pin {
 func TestVerifyRefusesForgeriesOfAPinnedCampaign(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	s.Apply(1, `awards: [{id: 1, title: Phone, chance: 100%, stock: 9}]`)
+	s.ApplyEdition1(1, `awards: [{id: 1, title: Phone, chance: 100%, stock: 9}]`)
 	drawEach(s, "a b c")
 	l, pins := closed(s), pinsOf(s, 1)
 	require.Equal(t, proof.Verified, verify(t, l.bytes(), pins...).Verdict)
@@ -91,7 +91,7 @@ func TestVerifyHoldsARefusalAgainstLaterPayments(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	s.SetClock("2027-02-01T00:00:00Z")
-	s.Apply(1, `{budget: 10, awards: [{id: 1, title: A, weight: 1, value: "5,5"}]}`)
+	s.ApplyEdition1(1, `{budget: 10, awards: [{id: 1, title: A, weight: 1, value: "5,5"}]}`)
 	for user := range strings.FieldsSeq("a b c") {
 		s.Draw(1, user)
 		s.Advance(time.Hour)
@@ -108,7 +108,7 @@ func TestAUnitPutBackInARushIsNoDoubtUnlessRefusalsGoOn(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	s.SetClock("2027-02-01T00:00:00Z")
-	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 3}]`)
+	s.ApplyEdition1(1, `awards: [{id: 1, title: A, weight: 1, stock: 3}]`)
 	drawEach(s, "a b c d")
 	s.Advance(time.Hour)
 	drawEach(s, "e")
@@ -121,21 +121,16 @@ func TestAUnitPutBackInARushIsNoDoubtUnlessRefusalsGoOn(t *testing.T) {
 	assert.Equal(t, proof.Doubtful, verify(t, lost.without(l.find("c", 1), 1).forged()).Verdict)
 }
 
-// A forger who takes the only win away writes the very bundle that this race leaves.
+// A forger who takes the only win away writes the very bundle that this race left under edition 1.
 func TestARaceForTheOnlyUnitIsADoubtAndNoAccusation(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, servertest.NoWorker)
-	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 1}]`)
-	live, err := s.Engine.Live(1)
-	require.NoError(t, err)
-	held, err := s.Engine.Stock.Take(live.Shelves[1], 0) // by a draw in flight, which the close then voids
-	require.NoError(t, err)
-	require.Zero(t, servertest.Won(s.Draw(1, "a")))
-	s.Engine.Stock.Return(live.Shelves[1], []int64{held})
-	bundle := closed(s).bytes()
+	s.ApplyEdition1(1, `awards: [{id: 1, title: A, weight: 1, stock: 1}]`)
+	drawEach(s, "a")
+	bundle := soldOut(closed(s), "a").forged()
 
 	var out strings.Builder
-	err = (&cli.Verify{File: "-"}).Run(t.Context(), &cli.Terminal{In: bytes.NewReader(bundle), Out: &out})
+	err := (&cli.Verify{File: "-"}).Run(t.Context(), &cli.Terminal{In: bytes.NewReader(bundle), Out: &out})
 	assert.ErrorContains(t, err, `doubtful: line 3, draw 1 of player "a"`)
 	assert.Contains(t, out.String(), "A doubt proves no forgery")
 	assert.NotContains(t, out.String(), "VERIFIED")
@@ -163,13 +158,9 @@ func TestVerifyCountsTheWinsAfterACutInStock(t *testing.T) {
 	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 9}]`)
 	live, err := s.Engine.Live(1)
 	require.NoError(t, err)
-	held := make([]int64, 3)
-	for i := range held {
-		held[i], err = s.Engine.Stock.Take(live.Shelves[1], 0)
-		require.NoError(t, err)
-	}
+	held := s.Strand(1, 1, 3)
 	drawEach(s, "a b") // the slots 4 and 5
-	s.Engine.Stock.Return(live.Shelves[1], held)
+	s.Engine.Stock.Return(*live.Shelves[1], held)
 	s.Apply(1, `awards: [{id: 1, title: A, weight: 1, stock: 3}]`)
 	drawEach(s, "c d")
 	l := closed(s)

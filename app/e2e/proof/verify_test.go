@@ -152,11 +152,11 @@ func drawEach(s *servertest.Instance, users string) {
 	}
 }
 
-func TestVerifyHoldsDrawsAgainstStockAndBudget(t *testing.T) {
+func TestVerifyHoldsEdition1AgainstStockAndBudget(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	s.SetClock("2027-02-01T00:00:00Z")
-	s.Apply(1, `{budget: 10, awards: [{id: 1, title: A, weight: 1, stock: 3}, {id: 2, title: B, weight: 0, value: "5,5"}], fallback_award: 2}`)
+	s.ApplyEdition1(1, `{budget: 10, awards: [{id: 1, title: A, weight: 1, stock: 3}, {id: 2, title: B, weight: 0, value: "5,5"}], fallback_award: 2}`)
 	for user := range strings.FieldsSeq("a b c d e f") { // three units, two amounts, and nothing
 		s.Draw(1, user)
 		s.Advance(time.Hour)
@@ -211,8 +211,8 @@ func TestVerifyFollowsStockThatChanges(t *testing.T) {
 	report := verify(t, l.bytes())
 	assert.Equal(t, proof.Verified, report.Verdict)
 	assert.Equal(t, []proof.AwardReport{{AwardID: 1, Title: "A", Stock: new(int64(3)), Wins: 4, Returned: 1}, {AwardID: 2, Title: "B", Wins: 2}}, report.Awards)
-	fails(t, l.edit(0, `"returned":1`, `"returned":0`).forged(), proof.Exceeded, `player "e"`)
-	fails(t, l.edit(0, `"codes":2`, `"codes":1`).forged(), proof.Exceeded, `player "g"`)
+	fails(t, l.edit(4, `"returned":1`, `"returned":0`).forged(), proof.Exceeded, `player "e"`)
+	fails(t, l.edit(5, `"codes":2`, `"codes":1`).forged(), proof.Exceeded, `player "g"`)
 }
 
 func TestSecretIsRevealedOnlyOnceItCannotDraw(t *testing.T) {

@@ -124,7 +124,7 @@ func TestEverySettingSurvivesTheRows(t *testing.T) {
 	saved := st.As[httpapi.SavedStrategy](i.Admin(http.MethodGet, st.Path(1, ""), nil))
 	assert.Equal(t, `春节 🎁 '; DROP TABLE draw; -- \`, saved.Name)
 	assert.Equal(t, "0.0000000000000001%", saved.Awards[0].Chance)
-	assert.EqualValues(t, "999999999999.999999", saved.Budget)
+	assert.EqualValues(t, "999999999999.999999", saved.Budget[""])
 }
 
 func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
