@@ -76,7 +76,7 @@ func (s *Server) wire() error {
 	s.api = httpapi.New(httpapi.Config{
 		Version:  cmp.Or(config.Version, "devel"),
 		Keys:     httpapi.Keys{Admin: config.AdminKey, Draw: config.DrawKey, Metrics: config.MetricsKey},
-		Limits:   httpapi.Limits{KeyRate: config.KeyRate, PlayerRate: config.PlayerRate, MaxInFlight: cmp.Or(config.MaxInFlight, defaultMaxInFlight)},
+		Limits:   httpapi.Limits{Now: s.sql.Now, KeyRate: config.KeyRate, PlayerRate: config.PlayerRate, MaxInFlight: cmp.Or(config.MaxInFlight, defaultMaxInFlight)},
 		Answered: s.metrics.Answered,
 	})
 	checks := map[string]func(context.Context) error{"sql": s.sql.Ping, "redis": s.redis.Ready}

@@ -86,7 +86,7 @@ func (s *Server) openRedis(ctx context.Context) error {
 		return err
 	}
 	s.onStop(func() { _ = s.taskClient.Close() })
-	s.redis = redisstore.New(client, s.namespace(), s.metrics.Batched)
+	s.redis = redisstore.New(client, s.namespace(), s.sql.Now, s.metrics.Batched)
 	s.onStop(s.redis.Close)
 	if err := redisstore.CheckTopology(ctx, client); err != nil {
 		return fmt.Errorf("Redis: %w", err) //nolint:staticcheck // a name

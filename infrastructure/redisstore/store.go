@@ -21,13 +21,14 @@ import (
 type Store struct {
 	client redis.UniversalClient
 	prefix string
+	now    func() time.Time // the database's
 	takes  *batch.Batcher[order, []int64]
 	marked map[int64]time.Time // when each strategy was last listed as busy; the one sender's own
 }
 
 // New makes a store whose keys start with prefix. It leaves the client open.
-func New(client redis.UniversalClient, prefix string, observe func(name string, size int)) *Store {
-	s := &Store{client: client, prefix: prefix, marked: map[int64]time.Time{}}
+func New(client redis.UniversalClient, prefix string, now func() time.Time, observe func(name string, size int)) *Store {
+	s := &Store{client: client, prefix: prefix, now: now, marked: map[int64]time.Time{}}
 	s.takes = batch.New(batch.Config{Name: "take", Size: 512, Observe: observe}, s.takeAll)
 	return s
 }
@@ -213,7 +214,7 @@ func (s *Store) Stir(ctx context.Context, strategy int64) error {
 }
 
 func (s *Store) stir(ctx context.Context, on redis.Cmdable, strategy int64) *redis.IntCmd {
-	return on.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(time.Now().UnixMilli()), Member: strategy})
+	return on.ZAdd(ctx, s.busyKey(), redis.Z{Score: float64(s.now().UnixMilli()), Member: strategy})
 }
 
 // Busy lists the strategies that had draws since they were last set at rest.

@@ -32,7 +32,7 @@ func onEachRedis(t *testing.T, test func(*testing.T, *Store)) {
 }
 
 func open(t *testing.T, client redis.UniversalClient) *Store {
-	s := New(client, "test:"+rand.Text(), func(string, int) {})
+	s := New(client, "test:"+rand.Text(), time.Now, func(string, int) {})
 	t.Cleanup(func() {
 		s.Close()
 		assert.NoError(t, client.Close())

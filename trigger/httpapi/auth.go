@@ -78,7 +78,7 @@ func (a *API) admit(c *gin.Context, needs role) (*caller, error) {
 	case who.role != needs && who.role != admin:
 		return nil, errNotFor[needs]
 	}
-	return who, allow(who.limiter, "key")
+	return who, a.limiter.allow(who.limiter, "key")
 }
 
 // identify takes a key or a player token from the header, or else a session from its cookie.

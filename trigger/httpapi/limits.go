@@ -19,9 +19,10 @@ import (
 
 // Limits bound what one instance takes on. A rate of 0 does not limit.
 type Limits struct {
-	KeyRate     float64 // requests a second for each key
-	PlayerRate  float64 // draw requests a second for each player of a strategy
-	MaxInFlight int64   // draw requests at once, and as many others
+	Now         func() time.Time // the database's clock, which dates a refusal's retry_at
+	KeyRate     float64          // requests a second for each key
+	PlayerRate  float64          // draw requests a second for each player of a strategy
+	MaxInFlight int64            // draw requests at once, and as many others
 }
 
 // trackedPlayers bounds the memory of the player rate. A player who is pushed
@@ -51,13 +52,14 @@ func perSecond(limit float64) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(limit), int(math.Ceil(limit)))
 }
 
-func allow(bucket *rate.Limiter, whose string) error {
+func (l *limiter) allow(bucket *rate.Limiter, whose string) error {
 	if bucket == nil || bucket.Allow() {
 		return nil
 	}
-	err := domain.Errorf(domain.Throttled, "rate_limited", "this %s is past its limit of %g requests a second", whose, bucket.Limit())
-	err.RetryAt = time.Now().Add(time.Duration((1 - bucket.Tokens()) / float64(bucket.Limit()) * float64(time.Second))).UTC()
-	return err
+	p := problemOf(domain.Errorf(domain.Throttled, "rate_limited", "this %s is past its limit of %g requests a second", whose, bucket.Limit()))
+	p.wait = time.Duration((1 - bucket.Tokens()) / float64(bucket.Limit()) * float64(time.Second))
+	p.RetryAt = l.Now().Add(p.wait).UTC()
+	return p
 }
 
 // enter admits one draw request; if it does, leave must follow.
@@ -70,7 +72,7 @@ func (l *limiter) enter(player raffle.PlayerKey) error {
 			l.players.Add(player, bucket)
 		}
 		l.mu.Unlock()
-		if err := allow(bucket, "player"); err != nil {
+		if err := l.allow(bucket, "player"); err != nil {
 			return err
 		}
 	}

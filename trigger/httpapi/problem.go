@@ -26,6 +26,7 @@ type Problem struct {
 	Detail   string           `json:"detail"`
 	RetryAt  time.Time        `json:"retry_at,omitzero" required:"false" doc:"When the same request can next succeed."`
 	Problems []domain.Problem `json:"problems,omitempty"`
+	wait     time.Duration    // for Retry-After
 	cause    error            // for the log only
 }
 
@@ -97,7 +98,7 @@ func (p *Problem) prepare(c *gin.Context) {
 	case http.StatusUnauthorized:
 		c.Header("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		c.Header("Retry-After", strconv.Itoa(int(max(math.Ceil(time.Until(p.RetryAt).Seconds()), 1))))
+		c.Header("Retry-After", strconv.Itoa(int(max(math.Ceil(p.wait.Seconds()), 1))))
 	}
 }
 

@@ -136,7 +136,7 @@ func (a *API) tokenHolder(c *gin.Context, signed string) (*caller, error) {
 		return nil, domain.Errorf(domain.Forbidden, "forbidden", "the player token is for strategy %d", claims.Strategy)
 	}
 	c.Header("Cache-Control", "no-store")
-	if err := allow(a.browsers.bucketOf(raffle.PlayerKey{Strategy: claims.Strategy, User: claims.Subject}), "player"); err != nil {
+	if err := a.limiter.allow(a.browsers.bucketOf(raffle.PlayerKey{Strategy: claims.Strategy, User: claims.Subject}), "player"); err != nil {
 		return nil, err
 	}
 	return &caller{role: drawer, label: "player", player: claims}, a.checkLimited(claims.Strategy)
