@@ -32,6 +32,8 @@ type Limits struct {
 	KeyRate     float64 `placeholder:"N" help:"Requests a second for each key, on this instance. Default: no limit."`
 	PlayerRate  float64 `placeholder:"N" help:"Draw requests a second for each player, on this instance. Default: one at a time, at any rate."`
 	MaxInFlight int64   `placeholder:"N" help:"Draw requests at once; more get 503. Default: 2048."`
+
+	MaxConnections int `placeholder:"N" help:"Open connections; past it, the oldest without a key is closed. Default: 10000, or 3/4 of the limit on open files if that is less."`
 }
 
 const defaultMaxInFlight = 2048
@@ -86,8 +88,8 @@ func (s *Stores) settleStores() error {
 }
 
 func (l Limits) checkLimits() error {
-	if !(l.KeyRate >= 0 && l.KeyRate <= 1e9 && l.PlayerRate >= 0 && l.PlayerRate <= 1e9) || l.MaxInFlight < 0 {
-		return errors.New("--key-rate, --player-rate and --max-in-flight must be from 0 to 1000000000")
+	if !(l.KeyRate >= 0 && l.KeyRate <= 1e9 && l.PlayerRate >= 0 && l.PlayerRate <= 1e9) || l.MaxInFlight < 0 || l.MaxConnections < 0 {
+		return errors.New("--key-rate, --player-rate, --max-in-flight and --max-connections must be from 0 to 1000000000")
 	}
 	return nil
 }

@@ -4,13 +4,9 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
-	"log/slog"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -119,42 +115,6 @@ func (s *Server) startWorker() error {
 		s.onStop(worker.Start(s.jobs))
 	}
 	return err
-}
-
-// drainTimeout is how long requests in flight get to finish at a stop.
-const drainTimeout = 15 * time.Second
-
-func (s *Server) listen() error {
-	if s.config.Listen == "" {
-		return nil
-	}
-	listener, err := net.Listen("tcp", s.config.Listen)
-	if err != nil {
-		return err
-	}
-	address := *listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	s.URL = "http://" + address.String()
-	// There is no write timeout: audits and exports take as long as their data.
-	web := &http.Server{
-		Handler: s.api, ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}
-	go func() {
-		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.failed <- err
-		}
-	}()
-	s.onStop(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
-		defer cancel()
-		if web.Shutdown(ctx) != nil {
-			_ = web.Close()
-		}
-	})
-	return nil
 }
 
 // Handler is the API, for a program that serves it on a listener of its own.

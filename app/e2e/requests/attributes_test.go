@@ -2,6 +2,7 @@
 package requests_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -79,6 +80,10 @@ func TestTheLimitIsOnAnObjectsRealSize(t *testing.T) {
 	for way, answer := range waysIn(s, `{"q":"`+strings.Repeat("&", room+1)+`"}`) {
 		assert.Contains(t, answer.Refused(http.StatusUnprocessableEntity, "invalid_request").Detail, "at most 4096 bytes", way)
 	}
+	s.Admin(post, st.Path(1, "/close"), nil).OK()
+	report, err := proof.Verify(t.Context(), bytes.NewReader(s.Admin(get, st.Path(1, "/export?proof=true"), nil).OK().Body), proof.Published{})
+	require.NoError(t, err)
+	assert.Equal(t, proof.Verified, report.Verdict)
 }
 
 func TestARequestThatWasStoredWithEscapesIsStillARepeat(t *testing.T) {
