@@ -91,33 +91,20 @@ func benchCampaign(b *bench) error {
 	if err := prime(full, crowd); err != nil {
 		return err
 	}
-	// On s, the other loads push the crowd out of the server's memory of recent players.
-	quiet, err := b.serve()
-	if err != nil {
-		return err
-	}
-	remembered := drawing(quiet.Addr, 1, among(crowd), `,"attributes":{"level":5}`)
-	if err := errors.Join(quiet.apply(1, fullStrategy()), prime(remembered, 2*crowd)); err != nil {
-		return err
-	}
 	results, err := b.compare(256,
 		contender{"plain, new players", drawing(s.Addr, 1, newPlayer, "")},
 		contender{"plain, the crowd of 50,000", drawing(s.Addr, 1, among(crowd), "")},
 		contender{"everything on, the crowd of 50,000", full},
 		contender{"plain with a blacklist of 100,000", drawing(s.Addr, 3, newPlayer, "")},
 		contender{"plain ten-pulls", drawing(s.Addr, 1, newPlayer, `,"count":10`)},
-		contender{"100 awards of 10,000 units", drawing(s.Addr, 6, newPlayer, "")},
-		contender{"everything on, the crowd alone on its server", remembered})
+		contender{"100 awards of 10,000 units", drawing(s.Addr, 6, newPlayer, "")})
 	if err != nil {
 		return err
 	}
 	fmt.Printf("a ten-pull costs %.1f single draws\n", results[0].rate()/results[4].rate())
 	answered := crowd + 9*results[4].ok
-	for _, r := range results[:6] {
+	for _, r := range results {
 		answered += r.ok
-	}
-	if err := quiet.checkRecords(2*crowd + results[6].ok); err != nil {
-		return err
 	}
 
 	if err := prime(drawing(s.Addr, 4, among(veterans), `,"count":100`), veterans*past/100); err != nil {
