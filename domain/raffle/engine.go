@@ -153,6 +153,7 @@ func (r *Record) AmountUnit() string {
 
 // Archive reads stored draws and keeps grants.
 type Archive interface {
+	PlayerRecords
 	ListDraws(ctx context.Context, query DrawQuery) (records []Record, next string, err error)
 	FindDraw(ctx context.Context, strategy, id int64) (Record, error)
 	// Grant gives the count that a grant's request stands for. An unknown request

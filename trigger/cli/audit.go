@@ -36,6 +36,7 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 			fmt.Fprintf(w, "%d\t%d\t%s\t%d\t%s\t%s\t%d\t%s\t%s\n", f.Strategy, f.Award, orDash(f.Total), f.Won, orDash(f.Left),
 				orDash(f.Surplus), f.Unflushed, orDash(f.RedisLeft), cmp.Or(strings.Join(f.Differences, "; "), "ok"))
 		}
+		writePlayers(w, audit.Players)
 		if audit.Inventory != nil {
 			writeInventory(w, audit.Inventory)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tombola-engine/tombola/domain/inventory"
+	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/stock"
 )
 
@@ -38,13 +39,18 @@ func stockOf(shelves []stock.Shelf) Stock {
 type Audit struct {
 	Clean     bool                   `json:"clean"`
 	Awards    []stock.Finding        `json:"awards"`
+	Players   raffle.PlayerAudit     `json:"players"`
 	Inventory *inventory.LedgerAudit `json:"inventory,omitempty" doc:"In the audit of everything."`
 }
 
 func (a *API) audit(ctx context.Context, id int64) (Audit, error) {
 	findings, err := a.engine.Audit(ctx, id)
-	clean := !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
-	return Audit{Clean: clean, Awards: findings}, err
+	if err != nil {
+		return Audit{}, err
+	}
+	players, err := a.engine.AuditPlayers(ctx, id)
+	clean := players.Differences == 0 && !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
+	return Audit{Clean: clean, Awards: findings, Players: players}, err
 }
 
 func (a *API) serveStock() {
