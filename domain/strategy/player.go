@@ -169,6 +169,7 @@ func DecodePlayer(data []byte) (Player, error) {
 	for sound && len(data) > 0 {
 		var w wins
 		get(&w.award, &w.count, &w.lastDraw)
+		sound = sound && (len(p.wins) == 0 || p.wins[len(p.wins)-1].award < w.award) // or a search would miss a win
 		p.wins = append(p.wins, w)
 	}
 	if !sound {
