@@ -40,12 +40,13 @@ type verifier struct {
 	entry     drawEntry
 	record    raffle.Record
 	secrets   map[string]bool // the hashes of the versions so far
+	patterns  *strategy.Patterns
 }
 
 // Verify replays a bundle and stops at its first fault. The error is for a
 // source that cannot be read; all else is in the report.
 func Verify(ctx context.Context, source io.Reader, published Published) (Report, error) {
-	v := &verifier{bundleReader: newBundleReader(source), published: published, secrets: map[string]bool{}}
+	v := &verifier{bundleReader: newBundleReader(source), published: published, secrets: map[string]bool{}, patterns: strategy.NewSharedPatterns()}
 	v.report = Report{Versions: []VersionReport{}, Awards: []AwardReport{}, Doubts: []string{}, Races: []string{}}
 	err := v.run(ctx)
 	switch fault, failed := errors.AsType[*Fault](err); {
@@ -142,7 +143,7 @@ func (v *verifier) readVersion(number int64) error {
 		return here.fault(Altered, "version %d has the secret of an earlier version", number)
 	}
 	v.secrets[entry.SecretHash] = true
-	plan, err := strategy.Version{Number: number, Rules: []byte(entry.Rules), Secret: secret, Zone: entry.Zone}.Plan()
+	plan, err := strategy.Version{Number: number, Rules: []byte(entry.Rules), Secret: secret, Zone: entry.Zone, Patterns: v.patterns}.Plan()
 	if err != nil {
 		return v.here().fault(Damaged, "the rules of version %d cannot be run: %v", number, err)
 	}

@@ -23,6 +23,8 @@ type compiler struct {
 	problems []domain.Problem
 	payers   map[string]*Prize // the first award that pays or costs in each unit
 	badRates bool
+
+	conditions conditionSet
 }
 
 // Compile checks a strategy and parses its rules. The error lists every problem.
@@ -36,12 +38,14 @@ func (p *Plan) Recompile(s Strategy) (*Plan, error) {
 
 func compile(rules Rules) (*Plan, error) {
 	c := compiler{plan: &Plan{Strategy: rules.Strategy, edition: rules.Edition, byID: map[int64]*Prize{}}, payers: map[string]*Prize{}}
+	c.conditions.patterns = rules.patterns
 	c.plan.payouts = sync.OnceValue(c.plan.listPayouts)
 	c.compileZone(rules.Zone)
 	c.compileCampaign()
 	if c.compileAwards() {
 		c.compileChain()
 		c.compileTrees()
+		c.checkConditionSteps()
 		c.checkConsistency()
 	}
 	if len(c.problems) > 0 {

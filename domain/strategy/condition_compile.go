@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,11 +34,45 @@ const (
 	maxStepsBeforeUnits = 50 * maxSteps
 )
 
+func (c *compiler) compileCondition(source string) (*condition, error) {
+	return c.conditions.compile(source, c.plan.edition >= unitsEdition)
+}
+
+// checkConditionSteps bounds the work of a draw, which tests the chain and a few trees.
+func (c *compiler) checkConditionSteps() {
+	var most, steps int64 = maxSteps, 0
+	if c.plan.edition < unitsEdition {
+		most = maxStepsBeforeUnits
+	}
+	add := func(rule, source string) {
+		if known := c.conditions.bySource[source]; known != nil && rule == RuleExpr {
+			steps += known.steps
+		}
+	}
+	check := func(path string) {
+		if steps > most {
+			c.problem(path, "its conditions could take %d steps on long attributes, and the limit is %d; use fewer or shorter patterns, or join fewer texts", steps, most)
+		}
+		steps = 0
+	}
+	for _, link := range c.plan.Strategy.Chain {
+		add(link.Rule, link.Value)
+	}
+	check("chain")
+	for i, tree := range c.plan.Strategy.Trees {
+		for _, node := range tree.Nodes {
+			add(node.Kind(), node.Value)
+		}
+		check(fmt.Sprintf("trees[%d]", i))
+	}
+}
+
 // conditionSet compiles the conditions of one strategy, each different one once.
 type conditionSet struct {
 	bySource map[string]*condition
-	patterns patternSet
+	patterns *Patterns
 	terms    int
+	full     bool // it has been said that there are too many terms
 
 	asWritten, strict *conf.Config
 }
@@ -53,6 +88,10 @@ func (s *conditionSet) compile(source string, exactNumbers bool) (*condition, er
 		return nil, fmt.Errorf("it must be 1 to %d bytes long; %s", maxConditionBytes, form)
 	}
 	if s.terms += termsPerCondition + len(source)/bytesPerTerm + strings.Count(source, "(")/bracketsPerTerm; s.terms > maxStrategyTerms {
+		if s.full { // the strategy is refused already
+			return &condition{}, nil
+		}
+		s.full = true
 		return nil, errTooManyTerms
 	}
 	if s.bySource == nil {
@@ -77,7 +116,7 @@ func (s *conditionSet) prepare() {
 		}
 		return config
 	}
-	s.bySource = map[string]*condition{}
+	s.bySource, s.patterns = map[string]*condition{}, cmp.Or(s.patterns, new(Patterns))
 	s.asWritten = configure(expr.AsBool(), expr.MaxNodes(maxConditionNodes))
 	s.strict = configure(expr.Function("present", present), expr.Function("alike", alike), expr.Function("among", among),
 		expr.Function("remainder", remainder), expr.Function("matching", matching, new(func(any, any) bool)))
@@ -109,7 +148,7 @@ func (s *conditionSet) build(source string, exactNumbers bool) (*condition, erro
 }
 
 func (s *conditionSet) parse(source string, exactNumbers bool) (*parser.Tree, termChecker, error) {
-	terms := termChecker{patterns: &s.patterns, exactNumbers: exactNumbers}
+	terms := termChecker{patterns: s.patterns, exactNumbers: exactNumbers}
 	tree, err := parser.ParseWithConfig(source, s.asWritten)
 	if err != nil {
 		return nil, termChecker{terms: min(len(source), maxConditionNodes)}, err
@@ -134,8 +173,4 @@ func inOperatorsWords(message string) string {
 		return inexactNumber
 	}
 	return factNames.Replace(message)
-}
-
-func compileCondition(source string) (*condition, error) {
-	return new(conditionSet).compile(source, false)
 }

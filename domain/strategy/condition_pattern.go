@@ -29,13 +29,26 @@ type pattern struct {
 	instructions int64
 }
 
-// patternSet compiles each different pattern once, within maxPatternsCost.
-type patternSet struct {
-	bySource map[string]*pattern
-	cost     int64
+// Patterns compiles each different pattern once, within a limit on their cost.
+// It is for one goroutine.
+type Patterns struct {
+	bySource    map[string]*pattern
+	cost, extra int64
 }
 
-func (s *patternSet) compile(source string) (*pattern, error) {
+// NewSharedPatterns is for a reader that keeps many versions of a strategy. They
+// get room for two strategies' patterns, and more in step with their length.
+func NewSharedPatterns() *Patterns { return &Patterns{extra: maxPatternsCost} }
+
+// forRules makes room for one more version. With none shared it gives nil.
+func (s *Patterns) forRules(rules []byte) *Patterns {
+	if s != nil {
+		s.extra += int64(len(rules)) * costPerPatternByte
+	}
+	return s
+}
+
+func (s *Patterns) compile(source string) (*pattern, error) {
 	if known := s.bySource[source]; known != nil {
 		return known, nil
 	}
@@ -62,8 +75,8 @@ func (s *patternSet) compile(source string) (*pattern, error) {
 	return compiled, nil
 }
 
-func (s *patternSet) spend(cost int64, source string) error {
-	if s.cost+cost > maxPatternsCost {
+func (s *Patterns) spend(cost int64, source string) error {
+	if s.cost+cost > maxPatternsCost+s.extra {
 		return fmt.Errorf("the pattern %s is too large, alone or with the strategy's other patterns: "+
 			"use smaller counts in { }, fewer classes such as \\pL, or one pattern in many conditions", quote(source))
 	}

@@ -29,7 +29,7 @@ const bytesPerStep = 16
 // one node twice, in `a ?: b` and `a < b < c`: every later pass would visit that
 // node twice, and so take twice as long for each level of nesting.
 type termChecker struct {
-	patterns     *patternSet
+	patterns     *Patterns
 	exactNumbers bool // refuse a number that JSON would round
 
 	terms     int

@@ -7,8 +7,8 @@ import "fmt"
 // question. Edition 1 follows TAKE_OVER then, and bars only the picked award.
 type exprNode struct{ *condition }
 
-func newExprNode(_ *compiler, value string) (nodeRule, error) {
-	test, err := compileCondition(value)
+func newExprNode(c *compiler, value string) (nodeRule, error) {
+	test, err := c.compileCondition(value)
 	return exprNode{test}, err
 }
 
@@ -29,7 +29,7 @@ type exprLink struct {
 }
 
 func newExprLink(c *compiler, index int, config Link) (linkRule, error) {
-	test, err := compileCondition(config.Value)
+	test, err := c.compileCondition(config.Value)
 	rule := exprLink{condition: test}
 	if len(config.Awards) == 0 {
 		return rule, err

@@ -31,6 +31,8 @@ type Version struct {
 	CreatedAt time.Time
 	// Zone stands in for this machine's zone files, where the rules are too old to carry their own.
 	Zone Offsets
+	// Patterns, if set, are shared with the other versions that are compiled with them.
+	Patterns *Patterns
 }
 
 // Rules is all that decides a version's draws, apart from its secret.
@@ -43,6 +45,8 @@ type Rules struct {
 	Zone      Offsets         `json:"zone,omitempty"`
 	// Salt keeps the published hash from confirming a guess at the blacklist.
 	Salt string `json:"salt"`
+
+	patterns *Patterns
 }
 
 // NewVersion freezes a plan under a fresh secret. It follows previous, which is
@@ -72,6 +76,7 @@ func (v Version) Plan() (*Plan, error) {
 	if rules.Edition < unitsEdition {
 		rules.Zone = v.Zone
 	}
+	rules.patterns = v.Patterns.forRules(v.Rules)
 	plan, err := compile(rules)
 	if err != nil {
 		return nil, err
