@@ -21,8 +21,9 @@ const (
 	maxItemBytes     = 128 << 10 // of XML, for a cell, a shared string or a tag
 	maxFormatBytes   = 1024
 	maxDepth         = 100
-	// maxLoaded bounds the elements outside rows, which excelize holds all at once.
-	maxLoaded = 2_000_000
+	maxElements      = 5_000_000
+	// maxLoaded bounds the elements outside rows, which excelize holds all at once, in shared strings.
+	maxLoaded = 1_000_000
 
 	// keptDigits is the precision of a spreadsheet's numbers.
 	keptDigits = 15
@@ -37,9 +38,9 @@ var (
 // excelize bounds only the unpacked size, takes broken XML for the end of a sheet,
 // and does not say which cells of a row are numbers.
 type checkedWorkbook struct {
-	archive     []byte
-	longNumbers map[float64]bool
-	loaded      int
+	archive          []byte
+	longNumbers      map[float64]bool
+	elements, loaded int
 }
 
 func checkWorkbook(data []byte) (*checkedWorkbook, error) {
@@ -109,9 +110,10 @@ func (w *checkedWorkbook) check(part *zip.File) error {
 				return err
 			}
 			if at.row == 0 {
-				if w.loaded++; w.loaded > maxLoaded {
-					return errTooIntricate
-				}
+				w.loaded += sizeInStrings(token.Name.Local)
+			}
+			if w.elements++; w.elements > maxElements || w.loaded > maxLoaded {
+				return errTooIntricate
 			}
 		case xml.EndElement:
 			at.leave()
@@ -125,13 +127,24 @@ func (w *checkedWorkbook) check(part *zip.File) error {
 	}
 }
 
+// sizeInStrings is roughly what excelize keeps for an element, if a shared string is 1.
+func sizeInStrings(element string) int {
+	switch element {
+	case "t", "phoneticPr": // parts of one
+		return 0
+	case "si", "c":
+		return 1
+	}
+	return 5
+}
+
 // partPosition is where a walk through one part's XML stands.
 type partPosition struct {
-	depth             int
-	row, item         int // the depths of the row and of the cell or shared string that it is in, or 0
-	inData            bool
-	line, values      int // of the latest row
-	numeric, inNumber bool
+	depth               int
+	row, item           int // the depths of the row and of the cell or shared string that it is in, or 0
+	inData              bool
+	line, cells, values int // of the latest row
+	numeric, inNumber   bool
 }
 
 func (p *partPosition) enter(element xml.StartElement) error {
@@ -147,16 +160,16 @@ func (p *partPosition) enter(element xml.StartElement) error {
 		if line <= p.line { // excelize would join the two rows
 			return errNoWorkbook
 		}
-		p.row, p.line, p.values = p.depth, line, 0
+		p.row, p.line, p.cells, p.values = p.depth, line, 0, 0
 	case (name == "c" || name == "si") && p.item == 0:
 		kind := attribute(element, "t")
-		p.item, p.numeric = p.depth, kind == "" || kind == "n"
+		p.cells, p.item, p.numeric = p.cells+1, p.depth, kind == "" || kind == "n"
 	case name == "v" || name == "is":
 		p.values, p.inNumber = p.values+1, p.numeric && p.inData
 	case name == "numFmt" && len(attribute(element, "formatCode")) > maxFormatBytes:
 		return errTooIntricate
 	}
-	if p.depth > maxDepth || p.inData && p.values > maxRowValues {
+	if p.depth > maxDepth || p.inData && (p.cells > maxCells || p.values > maxRowValues) {
 		return errTooIntricate
 	}
 	return nil

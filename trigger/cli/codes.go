@@ -56,6 +56,9 @@ func (c Client) sendCodes(ctx context.Context, t *Terminal, file, path string, r
 	if err != nil {
 		return err
 	}
+	if len(data) == 0 {
+		return fmt.Errorf("%s is empty; expected one code on each line", file)
+	}
 	_, err = c.call(ctx, request{method: http.MethodPost, path: path, body: data}, result)
 	refused, ok := errors.AsType[*httpapi.Problem](err)
 	if !ok || refused.Code != "invalid_codes" {

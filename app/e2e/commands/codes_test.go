@@ -21,6 +21,7 @@ func TestCodesArePreviewedImportedAndWithdrawn(t *testing.T) {
 	}
 	refused := codes("import", file)
 	assert.Equal(t, 1, refused.exit)
+	assert.Contains(t, codes("import", write(t, "")).err, "is empty")
 	assert.Contains(t, refused.err, "\nFILE:1: this looks like a heading or a note; set --skip to 1 if it is one, or set --verbatim if it is a code\n")
 	assert.Equal(t, result{out: `Codes in FILE: 3
   line 2  A1
