@@ -17,6 +17,13 @@ type Recount struct {
 	HighestSlot int64  // 0 with none; those that a cut in stock left above it do not count
 	Count       *int64 // strategy_award.award_count
 	Surplus     *int64 // strategy_award.award_count_surplus
+	Pool        PoolRecount
+}
+
+// PoolRecount is what coupon_code holds for an award that needs codes.
+type PoolRecount struct {
+	Won, Unwon int64
+	Closed     bool // its strategy is, so other pools may have taken the unwon
 }
 
 // Finding is the audit of one award.
@@ -84,7 +91,15 @@ func (r Recount) finding() Finding {
 		f.Left = new(r.Left())
 		f.Total = cmp.Or(r.Stock, new(f.Won+*f.Left)) // its codes are all the stock that some awards have
 		f.differsIf(*f.Left < 0, "oversold by %d", -*f.Left)
-		f.differsIf(r.HighestSlot > r.Slots(0), "slot %d is past the stock", r.HighestSlot)
+		// A withdrawal can leave won codes above the count, so those are checked one by one.
+		byStock := r.Shelf
+		byStock.NeedsCodes = false
+		f.differsIf(r.Stock != nil && r.HighestSlot > byStock.Slots(0), "slot %d is past the stock", r.HighestSlot)
+	}
+	if r.NeedsCodes {
+		f.differsIf(r.Pool.Won != r.Recorded, "%d wins have no coupon code", r.Recorded-r.Pool.Won)
+		held := r.Pool.Won + r.Pool.Unwon
+		f.differsIf(held != r.Codes && !r.Pool.Closed, "the pool counts %d coupon codes and holds %d", r.Codes, held)
 	}
 	return f
 }

@@ -12,7 +12,7 @@ type Shelf struct {
 	Strategy, Award int64
 	Stock           *int64 // over the strategy's life; nil for unlimited
 	NeedsCodes      bool
-	Codes           int64           // coupon codes imported; the nth goes with slot n
+	Codes           int64           // coupon codes in the pool, won or not; each has a slot
 	Won             int64           // as of the last flush, returned wins included
 	Unslotted       int64           // of those, won while the award was unlimited
 	Returned        int64           // lapsed or voided wins; each adds a slot

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tombola-engine/tombola/domain/coupon"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/stock"
 	"github.com/tombola-engine/tombola/infrastructure/batch"
 )
 
@@ -96,6 +97,15 @@ func (s *Store) findCodes(ctx context.Context, db *gorm.DB, codes []string) (map
 func (s *Store) codeIsWon() string {
 	return "((SELECT 1 FROM draw d" + s.dialect.using("draw_slot") + "WHERE d.strategy_id=c.strategy_id AND d.award_id=c.award_id AND d.slot=c.slot) IS NOT NULL" +
 		" AND (SELECT s.needs_codes FROM award_stock s WHERE s.strategy_id=c.strategy_id AND s.award_id=c.award_id))"
+}
+
+func (s *Store) recountPool(ctx context.Context, tx *gorm.DB, shelf stock.Shelf) (count stock.PoolRecount, err error) {
+	var held int64
+	q := new(query).sql("SELECT COUNT(*), COALESCE(SUM(" + s.codeIsWon() + "), 0), EXISTS (SELECT 1 FROM strategy_head h WHERE h.strategy_id=").int(shelf.Strategy).
+		sql(" AND h.state=").bind(string(raffle.Closed)).sql(") FROM coupon_code c WHERE").inPool(coupon.Pool{Strategy: shelf.Strategy, Award: shelf.Award})
+	err = q.each(ctx, tx, func(rows *sql.Rows) error { return rows.Scan(&held, &count.Won, &count.Closed) })
+	count.Unwon = held - count.Won
+	return count, err
 }
 
 // inPool finishes a query of coupon_code that ends in WHERE.

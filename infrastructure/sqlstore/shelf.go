@@ -184,8 +184,12 @@ func (s *Store) Recount(ctx context.Context, strategy int64) (recounts []stock.R
 			return err
 		})
 		for i := 0; err == nil && i < len(recounts); i++ {
-			if r := &recounts[i]; r.Finite() && r.HighestSlot > r.Slots(0) {
+			r := &recounts[i]
+			if r.Finite() && r.HighestSlot > r.Slots(0) {
 				r.HighestSlot, err = s.highestOfLiveVersion(ctx, tx, r.Shelf)
+			}
+			if err == nil && r.NeedsCodes {
+				r.Pool, err = s.recountPool(ctx, tx, r.Shelf)
 			}
 		}
 		return err
