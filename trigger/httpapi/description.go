@@ -24,7 +24,7 @@ var jsonFormat = huma.Format{
 	Marshal: func(w io.Writer, body any) error {
 		encoded, err := jsonv2.Marshal(body, answering)
 		if err == nil {
-			_, err = w.Write(append(encoded, '\n'))
+			_, _ = w.Write(append(encoded, '\n')) // fails only when the caller has gone
 		}
 		return err
 	},
@@ -45,7 +45,8 @@ func (a *API) serveDescription() {
 			if text, err := rendered(); err != nil {
 				fail(c, err)
 			} else {
-				c.Data(http.StatusOK, "application/openapi+"+path[strings.LastIndex(path, ".")+1:], text)
+				c.Header("Content-Type", "application/openapi+"+path[strings.LastIndex(path, ".")+1:])
+				_, _ = c.Writer.Write(text) // c.Data would log a reader's going as a fault of ours
 			}
 		}, http.MethodGet)
 	}
