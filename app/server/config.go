@@ -15,6 +15,8 @@ type Stores struct {
 	MySQLCA string `name:"mysql-ca" placeholder:"FILE" help:"Use TLS to MySQL and trust only the authorities in this PEM file."`
 	RedisCA string `name:"redis-ca" placeholder:"FILE" help:"Trust only the authorities in this PEM file for a rediss URL."`
 	DataDir string `placeholder:"DIR" help:"Where embedded mode keeps its database and keys. Default: tombola-data, or /data in the Docker image."`
+
+	AllowUnsafeDatabase bool `help:"Run on a database that does not sync its commits or has not been tested, and accept that wins may be lost or doubled."`
 }
 
 // defaultDataDir is set by the Dockerfile's build. As a variable of the image, it would clash with --mysql.

@@ -75,8 +75,8 @@ func (s *Server) wire() error {
 		Limits:   httpapi.Limits{Now: s.sql.Now, KeyRate: config.KeyRate, PlayerRate: config.PlayerRate, MaxInFlight: cmp.Or(config.MaxInFlight, defaultMaxInFlight)},
 		Answered: s.metrics.Answered,
 	})
-	checks := map[string]func(context.Context) error{"sql": s.sql.Ping, "redis": s.redis.Ready}
-	s.api.ServeHealth(checks, s.metrics.Handler())
+	checks := map[string]func(context.Context) error{"sql": s.sql.Ready, "redis": s.redis.Ready}
+	s.api.ServeHealth(checks, s.sql.Ping, s.metrics.Handler())
 	s.metrics.WatchStores(checks)
 
 	s.wireRaffle()

@@ -37,9 +37,9 @@ func (s *Server) openSQL(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := sqlstore.Options{Now: s.config.Now, ProcessClock: s.config.ProcessClock, ObserveBatch: s.metrics.Batched}
+	options := sqlstore.Options{Now: s.config.Now, ProcessClock: s.config.ProcessClock, ObserveBatch: s.metrics.Batched, AllowUnsafe: s.config.AllowUnsafeDatabase}
 	if s.config.Embedded() {
-		s.sql, err = openSQLite(ctx, filepath.Join(s.config.DataDir, "tombola.db"), options)
+		s.sql, err = sqlstore.OpenSQLite(ctx, filepath.Join(s.config.DataDir, "tombola.db"), options)
 	} else {
 		s.sql, err = sqlstore.OpenMySQL(ctx, s.config.MySQL, roots, options)
 	}
@@ -51,18 +51,6 @@ func (s *Server) openSQL(ctx context.Context) error {
 		s.config.Now = s.sql.Now
 	}
 	return nil
-}
-
-// openSQLite keeps the file to its owner: it holds the secrets of the rolls.
-func openSQLite(ctx context.Context, path string, options sqlstore.Options) (*sqlstore.Store, error) {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Close(); err != nil {
-		return nil, err
-	}
-	return sqlstore.OpenSQLite(ctx, path, options)
 }
 
 // openRedis makes two clients, so that asynq's polling never holds up a draw.

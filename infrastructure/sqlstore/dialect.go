@@ -20,9 +20,9 @@ type dialect struct {
 	primaryHint    string
 	join           string // keeps the tables in the order written
 	shareLock      string
+	skipLocked     string // a shared lock that does not wait
 	insertedValue  string // takes a column's name, in an upsert
 	nowMillis      string // since the epoch, whatever the session's zone
-	readOnlyQuery  string
 	repeatableRead sql.IsolationLevel
 	statements     func(migration string) []string
 }
@@ -33,9 +33,9 @@ var mysqlDialect = dialect{
 	primaryHint:    " FORCE INDEX (PRIMARY) ",
 	join:           " STRAIGHT_JOIN ",
 	shareLock:      " LOCK IN SHARE MODE",
+	skipLocked:     " FOR SHARE SKIP LOCKED", // OpenMySQL respells it for MariaDB
 	insertedValue:  "VALUES(%s)",
 	nowMillis:      "TIMESTAMPDIFF(MICROSECOND,'1970-01-01',UTC_TIMESTAMP(3)) DIV 1000",
-	readOnlyQuery:  "SELECT @@read_only NOT IN ('0', 'OFF')",
 	repeatableRead: sql.LevelRepeatableRead,
 	statements:     splitStatements,
 }
@@ -49,7 +49,6 @@ var sqliteDialect = dialect{
 	join:          " CROSS JOIN ",
 	insertedValue: "excluded.%s",
 	nowMillis:     "CAST(round(unixepoch('subsec')*1000) AS INTEGER)",
-	readOnlyQuery: "SELECT 0 FROM installation",
 	statements:    statementsForSQLite,
 }
 

@@ -3,8 +3,8 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/infrastructure/batch"
@@ -45,13 +45,9 @@ func (s *Store) openLanes(ctx context.Context) error {
 	s.loans.byStrategy = map[int64]loan{}
 	locks := []string{""}
 	if !s.dialect.embedded {
-		var version string
-		if err := s.read.WithContext(ctx).Raw("SELECT VERSION()").Scan(&version).Error; err != nil {
-			return err
-		}
-		skipping := " FOR SHARE SKIP LOCKED"
-		if strings.Contains(version, "MariaDB") {
-			skipping = s.dialect.shareLock + " SKIP LOCKED"
+		skipping := s.dialect.skipLocked
+		if err := s.drawWrite.WithContext(ctx).Exec("SELECT 1 FROM strategy_head WHERE strategy_id = 0" + skipping).Error; err != nil {
+			return fmt.Errorf("draws need SKIP LOCKED, which this database refuses: %w", err)
 		}
 		locks = append([]string{skipping, skipping}, slices.Repeat([]string{s.dialect.shareLock}, waitingLanes)...)
 	}
@@ -62,7 +58,7 @@ func (s *Store) openLanes(ctx context.Context) error {
 		if l.skips {
 			config.Spares = [...]int{sharedLane: spareSenders, budgetLane: budgetSpares}[i]
 		}
-		l.queue = batch.New(config, l.commitAll)
+		l.queue = batch.New(config, s.lastCommit.watching(l.commitAll))
 		s.lanes = append(s.lanes, l)
 	}
 	return nil

@@ -9,19 +9,13 @@ import (
 	"regexp"
 	"strings"
 
-	driver "github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
 
 	schema "github.com/tombola-engine/tombola/sql"
 )
 
 // migrateMySQL holds a named lock, so that instances that start together take turns.
-func migrateMySQL(ctx context.Context, config *driver.Config) error {
-	db, err := connect(config)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
+func migrateMySQL(ctx context.Context, db *sql.DB) error {
 	holder, err := db.Conn(ctx)
 	if err != nil {
 		return err
@@ -84,6 +78,27 @@ func migrate(ctx context.Context, db *sql.DB, dialect dialect) error {
 		return fmt.Errorf("the schema is at version %d, from a newer release; this one knows up to %d", current, newest)
 	}
 	return err
+}
+
+// ownTables is the set of tables that the migrations create.
+func ownTables() (map[string]bool, error) {
+	names, err := fs.Glob(schema.Migrations, "*.sql")
+	if err != nil {
+		return nil, err
+	}
+	tables := map[string]bool{}
+	for _, name := range names {
+		text, err := schema.Migrations.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, statement := range splitStatements(string(text)) {
+			if table := tableName.FindStringSubmatch(statement); table != nil {
+				tables[table[1]] = true
+			}
+		}
+	}
+	return tables, nil
 }
 
 var needsColumn = regexp.MustCompile(`^/\* (while|unless) (\w+)\.(\w+) is there \*/`)

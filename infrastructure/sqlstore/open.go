@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/url"
 	"path/filepath"
 	"time"
@@ -19,88 +18,85 @@ import (
 	"gorm.io/driver/mysql"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/tombola-engine/tombola/infrastructure/mysqldsn"
 )
 
-// OpenMySQL connects to MySQL or MariaDB and brings the schema up to date. With
-// roots, the connection uses TLS and trusts only those.
-func OpenMySQL(ctx context.Context, dsn string, roots *x509.CertPool, options Options) (*Store, error) {
-	config, err := driver.ParseDSN(dsn)
-	if err != nil || config.DBName == "" || config.Net != "tcp" && config.Net != "tcp6" && config.Net != "unix" {
-		// The driver's message may quote a part of the password.
-		return nil, errors.New("the MySQL DSN is not of the form user:password@tcp(host:port)/database")
+// OpenMySQL connects to MySQL or MariaDB, refuses one that is not safe, and brings
+// the schema up to date. With roots, the connection uses TLS and trusts only those.
+func OpenMySQL(ctx context.Context, address string, roots *x509.CertPool, options Options) (*Store, error) {
+	config, err := mysqldsn.Parse(address)
+	if err != nil {
+		return nil, fmt.Errorf("the MySQL address %w", err)
 	}
 	if roots != nil {
 		config.TLS, config.AllowFallbackToPlaintext = &tls.Config{RootCAs: roots}, false
 	}
-	if err := config.Apply(driver.Charset("utf8mb4", "")); err != nil {
+	if err := config.Apply(driver.Charset("utf8mb4", ""), driver.TinyInt1IsBool(false)); err != nil {
 		return nil, err
 	}
 	config.InterpolateParams, config.RejectReadOnly = true, true
 	config.MultiStatements, config.ClientFoundRows = true, false // see together
+	config.ColumnsWithAlias, config.ParseTime = false, false
+	config.MaxAllowedPacket = 0 // the server's; the driver then sends a longer statement value by value
 	config.Timeout = cmp.Or(config.Timeout, 2*time.Second)
 	config.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
-	if err := migrateMySQL(ctx, config); err != nil {
+	server, err := prepareMySQL(ctx, config, options.AllowUnsafe)
+	if err != nil {
 		return nil, fmt.Errorf("MySQL at %s: %w", config.Addr, err)
 	}
 
-	params := map[string]string{
-		"sql_mode":   "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", // the fence in a commit relies on strictness
-		"autocommit": "1",
-		// A client that vanishes in a transaction loses its locks after this long.
-		"wait_timeout":             "20",
-		"innodb_lock_wait_timeout": "10",
-	}
-	params[isolationVariable(ctx, config)] = "'READ-COMMITTED'" // set once, where each transaction would spend a round trip
-	config.Params = maps.Collect(maps.All(config.Params))
-	maps.Copy(config.Params, params)
 	var pools pools
 	for pool, connections := range map[**gorm.DB]int{&pools.write: 14, &pools.drawWrite: drawConnections} {
-		db, err := connect(config)
+		db, err := workSession.open(config)
 		if err == nil {
 			db.SetMaxOpenConns(connections)
 			db.SetMaxIdleConns(connections)
 			db.SetConnMaxIdleTime(10 * time.Second)
-			*pool, err = wrap(mysql.New(mysql.Config{Conn: db, DisableWithReturning: true}))
+			db.SetConnMaxLifetime(time.Minute) // a session keeps the privileges and the max_allowed_packet that it began with
+			// GORM's log would hold players' ids; errors are returned.
+			*pool, err = wrap(mysql.New(mysql.Config{Conn: db, DisableWithReturning: true, SkipInitializeWithVersion: true}), logger.Discard)
 		}
 		if err != nil {
 			return nil, errors.Join(err, pools.closePools())
 		}
 	}
 	pools.read, pools.drawRead = pools.write, pools.drawWrite
-	warnIfNotDurable(ctx, pools.read)
-	return newStore(ctx, pools, mysqlDialect, options)
+	dialect := mysqlDialect
+	if server.mariaDB {
+		dialect.skipLocked = dialect.shareLock + " SKIP LOCKED"
+	}
+	return newStore(ctx, pools, dialect, options)
 }
 
-func connect(config *driver.Config) (*sql.DB, error) {
-	connector, err := driver.NewConnector(config)
+// prepareMySQL changes nothing on a server that it refuses.
+func prepareMySQL(ctx context.Context, config *driver.Config, allowUnsafe bool) (mysqlServer, error) {
+	config = config.Clone()
+	config.ReadTimeout = 0 // a migration takes as long as its data
+	db, err := migrationSession.open(config)
 	if err != nil {
-		return nil, err
+		return mysqlServer{}, err
 	}
-	return sql.OpenDB(connector), nil
-}
-
-// isolationVariable has its older name before MariaDB 11.1.
-func isolationVariable(ctx context.Context, config *driver.Config) (name string) {
-	name = "transaction_isolation"
-	if db, err := connect(config); err == nil {
-		defer db.Close()
-		_ = db.QueryRowContext(ctx, "SHOW VARIABLES LIKE 'tx_isolation'").Scan(&name, new(string))
+	defer db.Close()
+	server, err := inspectServer(ctx, db)
+	if err != nil {
+		return server, err
 	}
-	return name
-}
-
-func warnIfNotDurable(ctx context.Context, db *gorm.DB) {
-	var flush int
-	if err := db.WithContext(ctx).Raw("SELECT @@innodb_flush_log_at_trx_commit").Scan(&flush).Error; err == nil && flush != 1 && flush != 3 {
-		slog.Warn("the database does not sync each commit, so its crash can take back answered draws", "innodb_flush_log_at_trx_commit", flush)
+	if err := server.check(allowUnsafe); err != nil {
+		return server, err
 	}
+	return server, migrateMySQL(ctx, db)
 }
 
 // OpenSQLite opens or creates the embedded database, synced at every commit.
 func OpenSQLite(ctx context.Context, path string, options Options) (*Store, error) {
+	file, err := newSQLiteFile(path)
+	if err != nil {
+		return nil, err
+	}
 	address := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
 		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
-	var pools pools
+	pools := pools{file: file}
 	for _, pool := range []struct {
 		into        **gorm.DB
 		connections int
@@ -114,7 +110,7 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Store, erro
 		if err == nil {
 			db.SetMaxOpenConns(pool.connections)
 			db.SetMaxIdleConns(pool.connections)
-			*pool.into, err = wrap(sqlite.New(sqlite.Config{Conn: db}))
+			*pool.into, err = wrap(sqlite.New(sqlite.Config{Conn: db}), file)
 		}
 		if err == nil && pool.into == &pools.write {
 			err = migrate(ctx, db, sqliteDialect)
@@ -124,10 +120,10 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Store, erro
 		}
 	}
 	pools.drawWrite = pools.write
+	file.watch(ctx, pools)
 	return newStore(ctx, pools, sqliteDialect, options)
 }
 
-// wrap silences GORM, whose log would hold players' ids; errors are returned.
-func wrap(dialector gorm.Dialector) (*gorm.DB, error) {
-	return gorm.Open(dialector, &gorm.Config{SkipDefaultTransaction: true, Logger: logger.Discard})
+func wrap(dialector gorm.Dialector, log logger.Interface) (*gorm.DB, error) {
+	return gorm.Open(dialector, &gorm.Config{SkipDefaultTransaction: true, Logger: log})
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strconv"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -83,10 +84,12 @@ func (q *query) inNumbers(numbers []int64) *query {
 // exec and each run on db's transaction, if it is one.
 func (q *query) exec(ctx context.Context, db *gorm.DB) error {
 	_, err := db.Statement.ConnPool.ExecContext(ctx, string(q.text), q.args...)
+	db.Logger.Trace(ctx, time.Time{}, q.summary, err)
 	return err
 }
 
-func (q *query) each(ctx context.Context, db *gorm.DB, scan func(*sql.Rows) error) error {
+func (q *query) each(ctx context.Context, db *gorm.DB, scan func(*sql.Rows) error) (err error) {
+	defer func() { db.Logger.Trace(ctx, time.Time{}, q.summary, err) }()
 	rows, err := db.Statement.ConnPool.QueryContext(ctx, string(q.text), q.args...)
 	if err != nil {
 		return err
@@ -99,6 +102,9 @@ func (q *query) each(ctx context.Context, db *gorm.DB, scan func(*sql.Rows) erro
 	}
 	return rows.Err()
 }
+
+// summary is for GORM's logger, which hears of these statements as of GORM's own; see sqliteFile.
+func (q *query) summary() (text string, rows int64) { return string(q.text), -1 }
 
 func (q *query) numbers(ctx context.Context, db *gorm.DB) (numbers []int64, err error) {
 	err = q.each(ctx, db, func(rows *sql.Rows) error {

@@ -36,6 +36,8 @@ type Store struct {
 	loans   laneLoans
 	proving *semaphore.Weighted
 	options Options
+
+	lastCommit lastCommit
 }
 
 // pools keeps draws on connections of their own, so that no report starves them.
@@ -43,6 +45,7 @@ type Store struct {
 type pools struct {
 	read, write         *gorm.DB
 	drawRead, drawWrite *gorm.DB
+	file                *sqliteFile // nil on MySQL
 }
 
 // Options is what a Store needs besides its address.
@@ -52,6 +55,8 @@ type Options struct {
 	// ProcessClock measures the time since the database's clock was read. Default: time.Now.
 	ProcessClock func() time.Time
 	ObserveBatch func(name string, size int)
+	// AllowUnsafe accepts a MySQL server that does not sync its commits or has not been tested.
+	AllowUnsafe bool
 }
 
 func newStore(ctx context.Context, pools pools, dialect dialect, options Options) (*Store, error) {
@@ -87,18 +92,6 @@ func (s *Store) readName(ctx context.Context) error {
 // Name tells this database from any other that shares its Redis.
 func (s *Store) Name() string { return s.name }
 
-// Ping reports whether a draw could be committed.
-func (s *Store) Ping(ctx context.Context) error {
-	var readOnly bool
-	if err := s.drawRead.WithContext(ctx).Raw(s.dialect.readOnlyQuery).Scan(&readOnly).Error; err != nil {
-		return err
-	}
-	if readOnly {
-		return errors.New("the database is read-only")
-	}
-	return nil
-}
-
 // Close commits what has queued and closes the connections.
 func (s *Store) Close() error {
 	s.heads.Close()
@@ -111,9 +104,14 @@ func (s *Store) Close() error {
 	return s.closePools()
 }
 
+func (p pools) all() []*gorm.DB { return []*gorm.DB{p.read, p.drawRead, p.write, p.drawWrite} }
+
 func (p pools) closePools() error {
+	if p.file != nil {
+		p.file.close()
+	}
 	var failures []error
-	for _, db := range []*gorm.DB{p.read, p.drawRead, p.write, p.drawWrite} {
+	for _, db := range p.all() {
 		if db != nil {
 			failures = append(failures, db.ConnPool.(*sql.DB).Close())
 		}
@@ -130,7 +128,7 @@ func (s *Store) transact(ctx context.Context, work func(tx *gorm.DB) error) erro
 	for deadlocks := 0; ; deadlocks++ {
 		err := s.write.WithContext(ctx).Transaction(work)
 		if !isDeadlock(err) || deadlocks == maxDeadlocks {
-			return err
+			return explainTooLarge(err)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"reflect"
 
 	"gorm.io/gorm"
 )
@@ -43,21 +44,39 @@ func (s *Store) atOnce(ctx context.Context, db *gorm.DB, write func(*gorm.DB) er
 	})
 }
 
-// maxHeldValues keeps the round trip well under the server's limit on a packet.
-const maxHeldValues = 4000
+// maxHeldBytes keeps a round trip, with its values escaped, within a packet of 1 MB.
+// Only a statement that goes alone may be longer than a packet.
+const maxHeldBytes = 400 << 10
 
 type heldStatements struct {
 	gorm.ConnPool
 	tx *gorm.DB
 	query
+	bytes int
 }
 
-func (h *heldStatements) ExecContext(ctx context.Context, text string, args ...any) (_ sql.Result, err error) {
-	h.sep(len(h.text), ";").sql(text)
-	if h.args = append(h.args, args...); len(h.args) > maxHeldValues {
-		err = h.send(ctx)
+func (h *heldStatements) ExecContext(ctx context.Context, text string, args ...any) (sql.Result, error) {
+	size := sizeOf(text, args)
+	if h.bytes+size > maxHeldBytes {
+		if err := h.send(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return driver.RowsAffected(0), err
+	h.sep(len(h.text), ";").sql(text)
+	h.args, h.bytes = append(h.args, args...), h.bytes+size
+	return driver.RowsAffected(0), nil
+}
+
+// sizeOf estimates a statement with its values in place.
+func sizeOf(text string, args []any) int {
+	const perValue = 20 // a number, or the quotes around text
+	size := len(text) + perValue*len(args)
+	for _, arg := range args {
+		if value := reflect.Indirect(reflect.ValueOf(arg)); value.Kind() == reflect.String || value.Kind() == reflect.Slice {
+			size += value.Len()
+		}
+	}
+	return size
 }
 
 func (h *heldStatements) send(ctx context.Context) error {
@@ -65,6 +84,6 @@ func (h *heldStatements) send(ctx context.Context) error {
 		return nil
 	}
 	statements := h.query
-	h.query = query{}
+	h.query, h.bytes = query{}, 0
 	return statements.exec(ctx, h.tx)
 }

@@ -134,5 +134,5 @@ func TestMySQLWithTLS(t *testing.T) {
 	assert.Contains(t, refusal(t, site, func(c *server.Config) { c.MySQL, c.MySQLCA = c.MySQL+"?tls=true", "" }), "certificate")
 
 	require.NoError(t, mysql.Exec("SET GLOBAL read_only = 1"))
-	assert.Contains(t, s.Call("", http.MethodGet, "/readyz", nil).Refused(http.StatusServiceUnavailable, "not_ready").Detail, "sql")
+	assert.Contains(t, s.Call("", http.MethodGet, "/readyz", nil).Refused(http.StatusServiceUnavailable, "not_ready").Detail, "sql (read_only is on)")
 }
