@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/strategy"
@@ -27,7 +27,14 @@ type campaign struct {
 	returned map[int64][]int64 // by award: when its wins lapsed or were voided, in ascending epoch milliseconds
 
 	told    sync.Mutex
-	answers map[requestKey][]httpapi.Draw // nil for a refusal
+	answers map[requestKey]answer
+	voided  map[int64][]time.Time // by award: when each void was answered, in order
+}
+
+// answer is what a request was told, and the time from its first sending until then.
+type answer struct {
+	draws []httpapi.Draw // nil for a refusal
+	span
 }
 
 // edition is the rules of the versions after the edition before, up to this one.
@@ -40,7 +47,7 @@ type edition struct {
 type requestKey struct{ user, request string }
 
 func newCampaign(t *trial, id int64) *campaign {
-	return &campaign{trial: t, id: id, answers: map[requestKey][]httpapi.Draw{}}
+	return &campaign{trial: t, id: id, answers: map[requestKey]answer{}, voided: map[int64][]time.Time{}}
 }
 
 func (c *campaign) path(rest string) string { return fmt.Sprint("/v1/strategies/", c.id, rest) }
@@ -96,18 +103,36 @@ func (c *campaign) revise(ctx context.Context, write func(topUp func(award, unit
 
 // draw sees a request through, and gives no draws if the player had none left.
 func (c *campaign) draw(ctx context.Context, server int, request httpapi.DrawRequest) ([]httpapi.Draw, error) {
-	var answer httpapi.Draws
-	_, err := c.send(ctx, call{server: server, method: http.MethodPost, path: c.path("/draws"), body: request, into: &answer, refusals: []string{"no_draws_left"}})
+	var body httpapi.Draws
+	sent := time.Now()
+	_, err := c.send(ctx, call{server: server, method: http.MethodPost, path: c.path("/draws"), body: request, into: &body, refusals: []string{"no_draws_left"}})
 	if err != nil {
 		return nil, err
 	}
+	c.note(requestKey{request.UserID, request.RequestID}, answer{body.Draws, span{sent, time.Now()}})
+	return body.Draws, nil
+}
+
+// note keeps the answer that the records must bear out.
+func (c *campaign) note(key requestKey, latest answer) {
 	c.told.Lock()
 	defer c.told.Unlock()
-	key := requestKey{request.UserID, request.RequestID}
 	first, repeated := c.answers[key]
-	c.expect(!repeated || reflect.DeepEqual(essence(first), essence(answer.Draws)), "a repeated request gets its first answer", "%v: %+v, then %+v", key, first, answer.Draws)
-	c.answers[key] = answer.Draws
-	return answer.Draws, nil
+	if !repeated {
+		c.answers[key] = latest
+		return
+	}
+	kept := first
+	switch {
+	case c.lost.voids(latest):
+	case c.lost.voids(first):
+		kept = latest
+	default:
+		c.expect(slices.Equal(essence(first.draws), essence(latest.draws)), "a repeated request gets its first answer", "%v: %+v, then %+v", key, first.draws, latest.draws)
+	}
+	// Either sending may be the one that made the draw.
+	kept.from = slices.MinFunc([]time.Time{first.from, latest.from}, time.Time.Compare)
+	c.answers[key] = kept
 }
 
 // drawNew is draw for a request that was never sent before.
@@ -136,6 +161,13 @@ func (c *campaign) finish(ctx context.Context) error {
 	before := c.rulesOf(c.lastPlay)
 	open := strategy.Strategy{Webhook: before.Webhook}
 	for _, award := range before.Awards {
+		if award.Release != "" { // its stock was for a whole day, and would take minutes to win
+			highest, err := c.number(ctx, "SELECT COALESCE(MAX(slot), 0) FROM draw WHERE strategy_id = ? AND award_id = ?", c.id, award.ID)
+			if err != nil {
+				return err
+			}
+			award.Stock = new(highest + 500)
+		}
 		open.Awards = append(open.Awards, strategy.Award{ID: award.ID, Title: award.Title, Weight: "1", Stock: award.Stock, SKU: award.SKU, Codes: award.Codes})
 		open.Chain = append(open.Chain, wanting(award.ID))
 	}

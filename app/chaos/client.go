@@ -43,7 +43,9 @@ func (t *trial) send(ctx context.Context, c call) (code string, err error) {
 				return problem.Code, nil
 			}
 			err = fmt.Errorf("%s %s %+v: %d %s", c.method, c.path, c.body, answer.status, answer.body)
-			if !answer.retry && problem.Code != "paused" {
+			outOfDate := problem.Code == "not_started" || problem.Code == "ended"
+			t.expect(!outOfDate, "a campaign is open between its dates", "%v", err)
+			if !answer.retry && !outOfDate && problem.Code != "paused" {
 				return "", err
 			}
 		}
@@ -81,6 +83,8 @@ func (t *trial) sendOnce(ctx context.Context, c call) (_ reply, err error) {
 		return reply{}, err
 	}
 	request.Header.Set("Authorization", "Bearer "+throwaway.AdminKey)
+	t.requesting.RLock()
+	defer t.requesting.RUnlock()
 	response, err := web.Do(request)
 	if err != nil {
 		return reply{}, err

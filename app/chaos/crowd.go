@@ -18,8 +18,6 @@ const (
 	points, plentiful, scarce = 101, 102, 103
 	// headroom reaches past the units that are never taken ahead, so that servers hold some when they are struck.
 	headroom = 12_000
-	// nearlyGone is how close to its end an award must have come for a draw to find it sold out.
-	nearlyGone = 1000
 )
 
 // crowd is a stream of new players on a strategy without limits.
@@ -89,16 +87,15 @@ func (c *crowd) probe(ctx context.Context, server int) error {
 	return err
 }
 
-// earnTrust sends players who draw twice until each server commits nearly all of
-// their requests without a load, which it does only while it takes strangers to
-// be new and its memory of the others to be current. The next player to change
-// servers then proves those guesses wrong.
+// earnTrust sends players who draw twice until each server commits their first
+// requests without a load, three rounds in a row. It does so only while it takes
+// strangers to be new, and the next player to change servers proves that wrong.
 func (c *crowd) earnTrust(ctx context.Context) error {
 	c.homebound.Store(true)
 	c.trusted++
 	return together(len(c.servers), func(server int) error {
 		before, err := c.unloaded(ctx, server)
-		for round := 0; err == nil && round < 80; round++ {
+		for round, held := 0, 0; err == nil && round < 80; round++ {
 			err = together(64, func(int) (err error) {
 				for i := 0; i < 2 && err == nil; i++ {
 					request := c.requestFor(points, 1)
@@ -110,7 +107,10 @@ func (c *crowd) earnTrust(ctx context.Context) error {
 				return err
 			})
 			after, failure := c.unloaded(ctx, server)
-			if err = errors.Join(err, failure); err == nil && after-before > 200 {
+			if held++; after-before < 100 {
+				held = 0
+			}
+			if err = errors.Join(err, failure); err == nil && held == 3 {
 				return nil
 			}
 			before = after
@@ -136,17 +136,6 @@ func (c *crowd) unloaded(ctx context.Context, server int) (float64, error) {
 
 func (c *crowd) check(ctx context.Context) (string, error) {
 	records, summary, err := c.checkRecords(ctx)
-	highest := map[int64]int64{} // slot of the plentiful award, by version
-	for _, r := range records {
-		if r.award == plentiful {
-			highest[r.version] = max(highest[r.version], r.slot)
-		}
-	}
-	for _, r := range records {
-		if r.picked == plentiful && r.award != plentiful && (c.lastPlay == 0 || r.version <= c.lastPlay) {
-			stock := stockIn(c.rulesOf(r.version), plentiful)
-			c.expect(highest[r.version] > stock-nearlyGone, "no fallback while there is stock", "draw %d, with %d of %d won", r.id, highest[r.version], stock)
-		}
-	}
+	c.checkSellOuts(records)
 	return fmt.Sprintf("crowd: %s; the guesses were in play at %d faults", summary, c.trusted), err
 }

@@ -22,6 +22,7 @@ type fault struct {
 	name    string
 	needs   throwaway.Topology // empty for any
 	forgets bool               // Redis may lose locks
+	guessed bool               // the servers are to be drawing on guesses all through it
 	inject  func(*blow, context.Context) error
 }
 
@@ -36,11 +37,17 @@ var faults = []fault{
 	{name: "cluster-failover", needs: throwaway.Cluster, forgets: true, inject: (*blow).failOver},
 	{name: "delete-key", forgets: true, inject: (*blow).deleteKeys},
 	{name: "reset-counter", inject: (*blow).resetCounters},
-	{name: "cut-clients", inject: func(b *blow, ctx context.Context) error { return cut(ctx, b.doors...) }},
-	{name: "cut-database", inject: func(b *blow, ctx context.Context) error { return cut(ctx, b.sqlProxy) }},
-	{name: "cut-redis", needs: throwaway.Standalone, inject: func(b *blow, ctx context.Context) error { return cut(ctx, b.redisProxy) }},
-	{name: "hang-database", inject: func(b *blow, _ context.Context) error { return hang(b.mysql.Process) }},
+	{name: "cut-clients", inject: func(b *blow, ctx context.Context) error { return cut(ctx, briefly, b.doors...) }},
+	{name: "cut-database", inject: func(b *blow, ctx context.Context) error { return cut(ctx, briefly, b.sqlProxy) }},
+	{name: "cut-redis", needs: throwaway.Standalone, inject: func(b *blow, ctx context.Context) error { return cut(ctx, briefly, b.redisProxy) }},
+	{name: "hang-database", inject: func(b *blow, _ context.Context) error { return hang(b.mysql.Process, pastDeadline) }},
 	{name: "hang-redis", forgets: true, inject: (*blow).hangRedis},
+	{name: "stall-redis", forgets: true, inject: (*blow).stallRedis},
+	{name: "lose-replies", needs: throwaway.Standalone, inject: (*blow).loseReplies},
+	{name: "skew-clocks", inject: (*blow).skewClocks},
+	{name: "restore-database", inject: (*blow).restoreDatabase},
+	{name: "restart-behind", guessed: true, inject: (*blow).restartBehind},
+	{name: "void-storm", inject: func(b *blow, ctx context.Context) error { return b.jackpots.voidStorm(ctx) }},
 	{name: "stop-server", inject: (*blow).stopServer},
 	{name: "assemble", inject: func(b *blow, ctx context.Context) error { return b.supply(ctx) }},
 	{name: "pause", inject: (*blow).pause},
@@ -76,10 +83,16 @@ func (b *blow) stopServer(context.Context) error {
 	return server.Start()
 }
 
-// hang outlasts the deadline of a batch, so that work lands after its caller gave up.
-func hang(process *throwaway.Process) error {
+// How long a fault lasts.
+const (
+	briefly      = 150 * time.Millisecond
+	pastResend   = 1300 * time.Millisecond // Redis's client sends a script again, and the request goes on
+	pastDeadline = 3200 * time.Millisecond // of a batch, so that work lands after its caller gave up
+)
+
+func hang(process *throwaway.Process, lasts time.Duration) error {
 	process.Signal(syscall.SIGSTOP)
-	time.Sleep(3200 * time.Millisecond)
+	time.Sleep(lasts)
 	process.Signal(syscall.SIGCONT)
 	return nil
 }
@@ -111,7 +124,17 @@ func (b *blow) onMaster(ctx context.Context, do func(*throwaway.RedisNode) error
 }
 
 func (b *blow) hangRedis(ctx context.Context) error {
-	return b.onMaster(ctx, func(node *throwaway.RedisNode) error { return hang(node.Process) })
+	return b.onMaster(ctx, func(node *throwaway.RedisNode) error { return hang(node.Process, pastDeadline) })
+}
+
+func (b *blow) stallRedis(ctx context.Context) error {
+	return b.onMaster(ctx, func(node *throwaway.RedisNode) error {
+		return b.jackpots.duringStall(ctx, func() error { return hang(node.Process, pastResend) })
+	})
+}
+
+func (b *blow) loseReplies(ctx context.Context) error {
+	return b.jackpots.duringStall(ctx, func() error { return cut(ctx, pastResend, b.redisProxy) })
 }
 
 func (b *blow) killRedis(ctx context.Context) error {

@@ -29,6 +29,7 @@ type options struct {
 	clients    int
 	think      time.Duration
 	without    string
+	binary     string
 	timings    bool
 	keep       bool
 }
@@ -54,6 +55,7 @@ func main() {
 		o.without = name
 		return among(guardNames, name)
 	})
+	flag.StringVar(&o.binary, "binary", "", "run this build of tombola, such as an older release; default: build the source")
 	flag.BoolVar(&o.timings, "timings", false, "also fail when draws resume, or slots return, later than promised")
 	flag.BoolVar(&o.keep, "keep", false, "keep the logs and data of a run that passes")
 	flag.Parse()
@@ -99,9 +101,10 @@ func run(ctx context.Context, o options) (err error) {
 			err = os.RemoveAll(dir)
 		}
 	}()
-	binary, err := throwaway.BuildTombola(dir)
-	if err != nil {
-		return err
+	if o.binary == "" {
+		if o.binary, err = buildSkewable(dir); err != nil {
+			return err
+		}
 	}
 	mysql, err := throwaway.StartMySQL(dir)
 	if err != nil {
@@ -117,7 +120,7 @@ func run(ctx context.Context, o options) (err error) {
 		}
 		fmt.Printf("\n== %s: %d faults\n", topology, len(plans[topology]))
 		s := &site{mysql: mysql}
-		if err = s.start(ctx, dir, binary, topology); err == nil {
+		if err = s.start(ctx, dir, o.binary, topology); err == nil {
 			err = newTrial(s, o, &results).run(ctx, plans[topology])
 		}
 		if s.stop(); err != nil {

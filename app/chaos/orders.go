@@ -59,6 +59,8 @@ func (o *orders) supply(ctx context.Context) error {
 }
 
 func (o *orders) visit(ctx context.Context, v visitor) error {
+	o.onlyDraws.RLock()
+	defer o.onlyDraws.RUnlock()
 	request := httpapi.ReservationRequest{OrderID: o.newID("order")}
 	for _, i := range v.Perm(len(goods))[:1+v.IntN(len(goods))] {
 		request.Lines = append(request.Lines, inventory.Line{SKU: goods[i], Quantity: 1 + v.Int64N(3)})

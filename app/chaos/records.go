@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -38,6 +39,7 @@ type record struct {
 	paid         decimal.Decimal
 	attributes   string // of its request
 	at           time.Time
+	asked        span // by the run's clock
 }
 
 // records gives the campaign's draws by player and number.
@@ -54,6 +56,7 @@ func (c *campaign) records(ctx context.Context) (records []record, err error) {
 			if part > 0 && len(records) > 0 {
 				r.attributes = records[len(records)-1].attributes
 			}
+			r.asked = c.answers[r.requestKey].span
 			records = append(records, r)
 		}, c.id)
 	return records, err
@@ -68,19 +71,25 @@ func (c *campaign) checkRecords(ctx context.Context) (records []record, summary 
 	winners := map[[2]int64]int64{}
 	won := map[int64]int64{}
 	lastUnits := 0
+	var wins map[int64]int64 // of one player, by award
 	for i, r := range records {
 		stored[r.requestKey] = append(stored[r.requestKey], r.outcome)
 		next := int64(1)
 		if i > 0 && records[i-1].user == r.user {
 			next = records[i-1].number + 1
+		} else {
+			wins = map[int64]int64{}
 		}
+		wins[r.award]++
+		c.checkCap(r, wins[r.award])
+		c.checkDate(r)
 		c.expect(r.number == next, "a player's draws are numbered without gap or repeat", "%s has number %d where %d is due", r.user, r.number, next)
 
 		stock := stockIn(c.rulesOf(r.version), r.award)
 		if stock == 0 {
 			continue
 		}
-		returned, _ := slices.BinarySearch(c.returned[r.award], r.at.UnixMilli()+1)
+		returned, _ := slices.BinarySearch(c.returned[r.award], r.asked.to.UnixMilli()+1)
 		stock += int64(returned)
 		unit := [2]int64{r.award, r.slot}
 		c.expect(winners[unit] == 0, "a slot is given once", "slot %d of award %d went to draws %d and %d", r.slot, r.award, winners[unit], r.id)
@@ -98,11 +107,15 @@ func (c *campaign) checkRecords(ctx context.Context) (records []record, summary 
 
 	refused := 0
 	for key, answer := range c.answers {
-		if answer == nil {
+		due := essence(answer.draws)
+		if backup, lost := c.lost.of(answer.draws); lost {
+			c.expect(answer.to.After(backup), "a restore takes only the draws after its backup", "%v was answered at %s, before %s", key, answer.to, backup)
+			due = nil
+		} else if due == nil {
 			refused++
 		}
-		c.expect(slices.Equal(essence(answer), stored[key]), "every answered draw is stored once, as answered, and a refusal costs nothing",
-			"%v was told %+v; the records hold %+v", key, essence(answer), stored[key])
+		c.expect(slices.Equal(due, stored[key]), "every answered draw is stored once, as answered, and a refusal costs nothing",
+			"%v was told %+v; the records hold %+v", key, due, stored[key])
 	}
 	for key := range stored {
 		_, answered := c.answers[key]
@@ -111,4 +124,52 @@ func (c *campaign) checkRecords(ctx context.Context) (records []record, summary 
 	c.expect(len(records) > 0, "the workload ran", "strategy %d has no draws", c.id)
 	return records, fmt.Sprintf("%d draws stored as answered, %d requests refused, %d versions, %d units won, %d sell-outs during a fault",
 		len(records), refused, c.version.Load(), len(winners), lastUnits), nil
+}
+
+// checkCap is given how often the player has won the award, with this draw.
+func (c *campaign) checkCap(r record, wins int64) {
+	for _, award := range c.rulesOf(r.version).Awards {
+		if award.ID == r.award && award.MaxPerUser != nil {
+			c.expect(wins <= *award.MaxPerUser, "max_per_user holds", "%s won award %d %d times, with a cap of %d", r.user, r.award, wins, *award.MaxPerUser)
+		}
+	}
+}
+
+// maxDrift is how far a draw's time may be from the database's, which is this machine's.
+const maxDrift = 2 * time.Second
+
+func (c *campaign) checkDate(r record) {
+	c.expect(r.trueTime().Equal(r.at), "a draw is dated by the database's clock",
+		"draw %d is dated %s, and was answered at %s", r.id, r.at.UTC().Format(time.DateTime), r.asked.to.UTC().Format(time.DateTime))
+}
+
+// trueTime is the record's own time if its request bears that out, and otherwise when it was answered.
+func (r record) trueTime() time.Time {
+	if r.at.Before(r.asked.from.Add(-maxDrift)) || r.at.After(r.asked.to.Add(maxDrift)) {
+		return r.asked.to
+	}
+	return r.at
+}
+
+func inOrderOfID(records []record) []record {
+	return slices.SortedFunc(slices.Values(records), func(a, b record) int { return cmp.Compare(a.id, b.id) })
+}
+
+// checkSellOuts is for a strategy in which only the stock stands between a pick and
+// its award. A loss must come after a win of every unit: those of its version's
+// stock, and those whose void was answered before its request was sent.
+func (c *campaign) checkSellOuts(records []record) (losses int) {
+	won := map[int64]int64{}
+	for _, r := range inOrderOfID(records) {
+		won[r.award]++
+		stock := stockIn(c.rulesOf(r.version), r.picked)
+		if stock == 0 || r.award == r.picked {
+			continue
+		}
+		losses++
+		voids, _ := slices.BinarySearchFunc(c.voided[r.picked], r.asked.from, time.Time.Compare)
+		c.expect(won[r.picked] >= stock+int64(voids), "every loss of a certain win is a true sell-out",
+			"draw %d lost award %d with %d of %d units won", r.id, r.picked, won[r.picked], stock+int64(voids))
+	}
+	return losses
 }

@@ -45,7 +45,7 @@ type regulars struct {
 func newRegulars(t *trial, faults int) *regulars {
 	return &regulars{
 		campaign: newCampaign(t, 2), granted: map[string]int64{},
-		starts: time.Now().UTC().Truncate(time.Second), span: 10*time.Minute + time.Duration(faults)*10*time.Second,
+		starts: time.Now().UTC().Truncate(time.Second), span: fastBy + time.Hour + time.Duration(faults)*10*time.Second,
 	}
 }
 
@@ -127,6 +127,8 @@ func (g *regulars) request(v visitor, user string) httpapi.DrawRequest {
 
 // grant sends one grant to both servers at once.
 func (g *regulars) grant(ctx context.Context, v visitor, user string, count int64) error {
+	g.onlyDraws.RLock()
+	defer g.onlyDraws.RUnlock()
 	g.told.Lock()
 	g.granted[user] += count
 	g.told.Unlock()
@@ -171,7 +173,7 @@ func (g *regulars) checkDraw(r record) {
 		g.expect(r.paid.Cmp(decimal.New(1, -2)) >= 0 && r.paid.Cmp(decimal.New(1, 0)) <= 0, "an amount is within its range", "draw %d paid %s", r.id, r.paid)
 	case pacedEvenly, pacedRandomly:
 		opens := g.starts.Add(time.Duration(r.slot-1) * releaseEvery)
-		g.expect(!r.at.Before(opens), "no unit is won before its release", "draw %d won slot %d at %s, before %s", r.id, r.slot, r.at, opens)
+		g.expect(!r.trueTime().Before(opens), "no unit is won before its release", "draw %d won slot %d at %s, before %s", r.id, r.slot, r.trueTime(), opens)
 	case forVIPs:
 		var attributes struct{ Level int }
 		_ = json.Unmarshal([]byte(r.attributes), &attributes) // none is level 0
@@ -181,16 +183,13 @@ func (g *regulars) checkDraw(r record) {
 
 func (g *regulars) checkPlayer(user string, draws []record) {
 	freeOn := map[string]int{}
-	var free, granted, mugs, without int64
+	var free, granted, without int64
 	for _, r := range draws {
-		if day := r.at.UTC().Format(time.DateOnly); freeOn[day] < dayLimit && free < totalLimit {
+		if day := r.trueTime().UTC().Format(time.DateOnly); freeOn[day] < dayLimit && free < totalLimit {
 			freeOn[day]++
 			free++
 		} else {
 			granted++
-		}
-		if r.award == onceEach {
-			mugs++
 		}
 		if without++; r.award == pitied {
 			without = 0
@@ -198,18 +197,17 @@ func (g *regulars) checkPlayer(user string, draws []record) {
 		g.expect(without < pityAt, "pity comes in time", "%s is %d draws without at number %d", user, without, r.number)
 	}
 	g.expect(granted <= g.granted[user], "no player draws past the limits and grants", "%s spent %d granted draws of %d", user, granted, g.granted[user])
-	g.expect(mugs <= 1, "max_per_user holds", "%s won it %d times", user, mugs)
 }
 
+// checkBudget follows what was paid. Cash is given exactly while the budget covers the top of its range.
 func (g *regulars) checkBudget(records []record) {
-	paidIn := map[int64]decimal.Decimal{}
-	for _, r := range records {
-		paidIn[r.version] = paidIn[r.version].Add(r.paid)
-	}
 	var paid decimal.Decimal
-	for _, version := range slices.Sorted(maps.Keys(paidIn)) {
-		paid = paid.Add(paidIn[version])
-		budget := decimal.RequireFromString(string(g.rulesOf(version).Budget[""]))
-		g.expect(paid.Cmp(budget) <= 0, "the budget holds", "%s was paid by version %d, of %s", paid, version, budget)
+	for _, r := range inOrderOfID(records) {
+		budget := decimal.RequireFromString(string(g.rulesOf(r.version).Budget[""]))
+		paid = paid.Add(r.paid)
+		g.expect(paid.Cmp(budget) <= 0, "the budget holds", "%s was paid by draw %d, of %s", paid, r.id, budget)
+		if r.picked == cash && r.award != cash {
+			g.expect(paid.Add(decimal.New(1, 0)).Cmp(budget) > 0, "cash is refused only when the budget is spent", "draw %d, with %s paid of %s", r.id, paid, budget)
+		}
 	}
 }

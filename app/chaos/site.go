@@ -108,12 +108,12 @@ func (s *site) proxy(upstream string) (*toxiproxy.Proxy, error) {
 }
 
 // cut lets requests through and drops their answers, then closes the connections.
-func cut(ctx context.Context, proxies ...*toxiproxy.Proxy) (err error) {
+func cut(ctx context.Context, lasts time.Duration, proxies ...*toxiproxy.Proxy) (err error) {
 	for _, proxy := range proxies {
 		_, failure := proxy.Toxics.AddToxicJson(strings.NewReader(`{"name": "cut", "type": "timeout", "stream": "downstream"}`))
 		err = errors.Join(err, failure)
 	}
-	time.Sleep(150 * time.Millisecond)
+	time.Sleep(lasts)
 	for _, proxy := range proxies {
 		err = errors.Join(err, proxy.Toxics.RemoveToxic(ctx, "cut"))
 	}

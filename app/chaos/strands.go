@@ -17,6 +17,7 @@ type strandWatch struct {
 	forgotAt time.Time // when the last fault began that may have cost Redis its locks
 	lookedAt time.Time
 	recorded int64 // every slot up to this one has a record
+	rewound  bool  // the database has lost records since
 	locked   map[int64]strand
 }
 
@@ -33,6 +34,12 @@ func (w *strandWatch) blame(s *strike) {
 	}
 }
 
+func (w *strandWatch) rewind() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.rewound = true
+}
+
 // look does nothing while a store is down.
 func (w *strandWatch) look(ctx context.Context, t *trial) {
 	started := time.Now()
@@ -47,6 +54,10 @@ func (w *strandWatch) look(ctx context.Context, t *trial) {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.rewound {
+		w.rewound, w.recorded = false, 0
+		return
+	}
 	locked := map[int64]strand{}
 	for slot := w.recorded + 1; slot < int64(len(bitmap))*8 && w.latest != nil; slot++ {
 		if bitmap[slot/8]&(0x80>>(slot%8)) != 0 && won[slot].IsZero() {

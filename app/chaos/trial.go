@@ -46,6 +46,9 @@ type trial struct {
 	results   *report
 	dice      *rand.Rand
 	crowd     *crowd
+	jackpots  *jackpots
+	lost      losses
+	unfreed   []*strike // whose stranded slots have not been waited for
 	workloads []workload
 	strands   strandWatch
 
@@ -53,13 +56,18 @@ type trial struct {
 	surge       atomic.Bool // clients do not pause
 	homebound   atomic.Bool // no player visits both servers
 
+	requesting sync.RWMutex // is read-locked by each request in flight
+	// onlyDraws is locked from a backup to its restore, and read-locked by every other
+	// write. So the restore takes nothing but draws from what clients were told.
+	onlyDraws sync.RWMutex
+
 	mu     sync.Mutex
 	broken map[string][]string // examples, by promise
 }
 
 func newTrial(s *site, o options, results *report) *trial {
 	t := &trial{site: s, options: o, results: results, dice: rand.New(rand.NewPCG(o.seed, uint64(len(s.group.Nodes)))), broken: map[string][]string{}}
-	t.crowd = newCrowd(t)
+	t.crowd, t.jackpots, t.lost.draws = newCrowd(t), &jackpots{newCampaign(t, 4)}, map[int64]time.Time{}
 	return t
 }
 
@@ -80,7 +88,7 @@ func (t *trial) run(ctx context.Context, plan []fault) error {
 			return err
 		}
 	}
-	t.workloads = []workload{t.crowd, newRegulars(t, len(plan)), newOrders(t), newWinners(t)}
+	t.workloads = []workload{t.crowd, t.jackpots, newRegulars(t, len(plan)), newOrders(t), newWinners(t)}
 	err := t.supply(ctx)
 	if err == nil {
 		err = t.underLoad(ctx, plan)
@@ -95,6 +103,8 @@ func (t *trial) run(ctx context.Context, plan []fault) error {
 }
 
 func (t *trial) supply(ctx context.Context) error {
+	t.onlyDraws.RLock()
+	defer t.onlyDraws.RUnlock()
 	return together(len(t.workloads), func(i int) error { return t.workloads[i].supply(ctx) })
 }
 
@@ -153,7 +163,12 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 	if err := throwaway.Await(ctx, t.group.Redundant); err != nil {
 		return err
 	}
-	if b.dice.IntN(12) == 0 || first {
+	if f.forgets {
+		if err := t.awaitStrands(ctx); err != nil {
+			return err
+		}
+	}
+	if b.dice.IntN(12) == 0 || first || f.guessed {
 		if err := t.crowd.earnTrust(ctx); err != nil {
 			return err
 		}
@@ -168,7 +183,7 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 	t.surge.Store(true)
 	time.Sleep(t.think + time.Duration(b.dice.IntN(50))*time.Millisecond)
 	time.AfterFunc(100*time.Millisecond, func() { t.surge.Store(false) })
-	t.homebound.Store(false)
+	t.homebound.Store(f.guessed)
 
 	struck := t.results.begin(f)
 	t.strands.blame(struck)
@@ -177,6 +192,7 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 	if err := f.inject(b, ctx); err != nil {
 		return err
 	}
+	t.homebound.Store(false)
 	back := time.Now()
 	if err := together(len(t.servers), func(server int) error { return t.crowd.probe(ctx, server) }); err != nil {
 		return err
@@ -194,17 +210,32 @@ func (t *trial) strike(ctx context.Context, f fault, first bool) error {
 	if err = errors.Join(err, <-supplied, <-scrambled); err == nil && b.mend != nil {
 		err = b.mend()
 	}
-	// The next loss of Redis would free this fault's slots early, so each kind is waited out once.
-	if err == nil && !t.results.timedStrandsOf(f) {
-		err = t.strands.await(ctx, struck)
-	}
+	t.unfreed = append(t.unfreed, struck)
 	return err
+}
+
+// awaitStrands comes before a loss of Redis, which would free stranded slots early. Each kind of fault is waited out once.
+func (t *trial) awaitStrands(ctx context.Context) error {
+	for _, struck := range t.unfreed {
+		if !t.results.timedStrandsOf(struck.fault) {
+			if err := t.strands.await(ctx, struck); err != nil {
+				return err
+			}
+		}
+	}
+	t.unfreed = nil
+	return nil
 }
 
 func (t *trial) verify(ctx context.Context) error {
 	// A record that is wrong stays wrong, so only a sound site is worth waiting for.
-	for _, w := range t.workloads {
-		if _, err := w.check(ctx); err != nil || len(t.broken) > 0 {
+	const waitForWorker = 3 // the workloads from here on
+	for _, group := range [][]workload{t.workloads[:waitForWorker], t.workloads[waitForWorker:]} {
+		err := together(len(group), func(i int) error {
+			_, err := group[i].check(ctx)
+			return err
+		})
+		if err != nil || len(t.broken) > 0 {
 			return err
 		}
 	}
@@ -221,7 +252,7 @@ func (t *trial) verify(ctx context.Context) error {
 		}
 		fmt.Println(summary)
 	}
-	fmt.Printf("%d requests were sent again\n", t.resent.Load())
+	fmt.Printf("%d requests were sent again, and restores took %d draws\n", t.resent.Load(), len(t.lost.draws))
 	for _, process := range append(t.servers, t.worker) {
 		log, err := os.ReadFile(process.Log)
 		if err != nil {

@@ -116,6 +116,8 @@ func (w *winners) supply(ctx context.Context) error {
 }
 
 func (w *winners) visit(ctx context.Context, v visitor) error {
+	w.onlyDraws.RLock()
+	defer w.onlyDraws.RUnlock()
 	if v.IntN(8) == 0 && w.feeding.TryLock() {
 		defer w.feeding.Unlock()
 		return w.follow(ctx, v.home)
@@ -201,6 +203,7 @@ func (w *winners) check(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	w.checkSellOuts(records)
 	records = slices.DeleteFunc(records, func(r record) bool { return r.award == 0 })
 
 	w.told.Lock()
@@ -215,7 +218,7 @@ func (w *winners) check(ctx context.Context) (string, error) {
 		if r.award == parcel && stage == delivery.Delivered {
 			parcels++
 		}
-		for _, draw := range w.answers[r.requestKey] {
+		for _, draw := range w.answers[r.requestKey].draws {
 			if heard := w.events[event{r.id, delivery.Awarded}]; draw.ID == r.id && r.award == coupon {
 				w.expect(w.codes[draw.Code] && !given[draw.Code] && heard != nil && heard.code == draw.Code, "each code goes to one winner", "draw %d has %q", r.id, draw.Code)
 				given[draw.Code] = true
