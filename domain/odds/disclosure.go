@@ -247,13 +247,31 @@ func (c Chance) phrase(plan *strategy.Plan, lang Lang) string {
 	return c.Title + " " + percent
 }
 
+// dueOnEveryDraw reports whether pity gives an award before any roll, for as long as it can be had.
+func (c Chance) dueOnEveryDraw(plan *strategy.Plan) bool {
+	if c.AwardID == nil || c.Chance == 0 {
+		return false
+	}
+	prize := plan.Prize(*c.AwardID)
+	return prize.Pity != nil && *prize.Pity == 1
+}
+
 func (s Stage) chances(plan *strategy.Plan, lang Lang) (phrases []string) {
-	for _, outcome := range s.Awards {
+	outcomes, lead := s.Awards, ""
+	if i := slices.IndexFunc(outcomes, func(c Chance) bool { return c.dueOnEveryDraw(plan) }); i >= 0 {
+		prize := plan.Prize(*outcomes[i].AwardID)
+		if phrases = append(phrases, outcomes[i].phrase(plan, lang)); len(plan.Pools) == 1 && prize.Certain() {
+			return phrases
+		}
+		lead, outcomes = lang.Say("and when it cannot be had: ", "无法获得时："), slices.Delete(slices.Clone(outcomes), i, i+1)
+	}
+	for _, outcome := range outcomes {
 		if outcome.Chance == 0 {
 			continue
 		}
 		var phrase strings.Builder
-		phrase.WriteString(outcome.phrase(plan, lang))
+		phrase.WriteString(lead + outcome.phrase(plan, lang))
+		lead = ""
 		for _, part := range s.Consolations {
 			if outcome.AwardID != nil && part.AwardID == *outcome.AwardID {
 				phrase.WriteString(lang.Say(" (%s of draws as a consolation that pays %s)", "（全部抽奖的 %s 为安慰奖：%s）", strategy.Percent(part.Chance), part.phrase(lang, plan.Prize(part.AwardID).Unit)))

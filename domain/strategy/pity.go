@@ -22,7 +22,7 @@ func (c *compiler) checkPity() {
 			refuse("the whole budget does not cover its highest amount")
 		case always != nil:
 			refuse("award %d is due on every draw and comes first", always.ID)
-		case *prize.Pity == 1 && len(c.plan.Pools) == 1 && prize.root == nil && !prize.Finite() && prize.MaxPerUser == nil && !budgeted:
+		case *prize.Pity == 1 && len(c.plan.Pools) == 1 && prize.Certain():
 			always = prize
 		}
 	}

@@ -154,3 +154,31 @@ func TestAPityThatNoDrawCouldKeepIsRefused(t *testing.T) {
 	gifts := newRig(t, usual+", pity: 1, max_per_user: 1}\n  - {id: 2, title: B, weight: 1, pity: 1}")
 	assert.Equal(t, []int64{1, 2, 2}, gifts.run("ada", 3))
 }
+
+func TestPityCountsFromTheVersionThatGaveIt(t *testing.T) {
+	version := func(pity string) *strategy.Plan {
+		return newRig(t, "awards: [{id: 1, title: Pen, weight: 999999999}, {id: 2, title: Hero, weight: 0.000001"+pity+"}]").plan
+	}
+	r := newRig(t, "awards: [{id: 1, title: Pen, weight: 1}]")
+	r.plan = r.assemble(r.plan, nil)
+	// next publishes a version, and stores the player as a commit would.
+	next := func(pity string) {
+		r.plan = r.assemble(version(pity), r.plan)
+		stored, err := strategy.DecodePlayer(r.players["ada"].Encode())
+		require.NoError(t, err)
+		r.players["ada"] = &stored
+	}
+	r.run("ada", 95)
+	next(", pity: 4")
+	assert.EqualValues(t, 4, r.plan.Standings(r.turn("ada", ""))[1].PityWithin)
+	assert.Equal(t, []int64{1, 1}, r.run("ada", 2))
+	next(", pity: 5")
+	assert.Equal(t, []int64{1, 1, 2, 1}, r.run("ada", 4), "a later version carries the count on")
+	assert.Equal(t, []int64{1, 1, 1, 1, 2}, r.run("new", 5))
+	next("")
+	r.run("ada", 9)
+	next(", pity: 3")
+	next(", pity: 3")
+	assert.Equal(t, []int64{1, 1, 2}, r.run("ada", 3), "pity that comes back starts again")
+	assert.EqualValues(t, 2, r.players["ada"].Wins(2))
+}

@@ -55,6 +55,11 @@ func (p *Prize) Rate() decimal.Decimal { return p.rate }
 // Finite reports whether each win needs a slot.
 func (p *Prize) Finite() bool { return p.Stock != nil || p.Codes }
 
+// Certain reports whether nothing can refuse the award to a draw that comes to it.
+func (p *Prize) Certain() bool {
+	return p.root == nil && !p.Finite() && p.MaxPerUser == nil && !p.budgeted(p.Pays)
+}
+
 // Prize finds an award by its id, or gives nil.
 func (p *Plan) Prize(id int64) *Prize { return p.byID[id] }
 

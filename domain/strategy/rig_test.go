@@ -18,7 +18,7 @@ type rig struct {
 	plan    *strategy.Plan
 	now     time.Time
 	taken   map[int64]int64
-	spent   strategy.Amount
+	spent   map[string]strategy.Amount
 	players map[string]*strategy.Player
 }
 
@@ -26,7 +26,11 @@ func newRig(t *testing.T, file string) *rig {
 	t.Helper()
 	plan, err := strategyfile.Read(strings.NewReader(file), 1)
 	require.NoError(t, err)
-	r := &rig{t: t, plan: plan.WithSecret([]byte("rig")), taken: map[int64]int64{}, players: map[string]*strategy.Player{}}
+	return rigOf(t, plan)
+}
+
+func rigOf(t *testing.T, plan *strategy.Plan) *rig {
+	r := &rig{t: t, spent: map[string]strategy.Amount{}, plan: plan.WithSecret([]byte("rig")), taken: map[int64]int64{}, players: map[string]*strategy.Player{}}
 	r.at("2027-02-01T12:00:00Z")
 	return r
 }
@@ -46,7 +50,7 @@ func (r *rig) Take(prize *strategy.Prize, withheld int64) (int64, error) {
 }
 
 func (r *rig) Affords(prize *strategy.Prize, most strategy.Amount) bool {
-	return r.spent+most <= *prize.Budget
+	return r.spent[prize.Unit]+most <= *prize.Budget
 }
 
 func (r *rig) turn(user, attributes string) strategy.Turn {
@@ -63,7 +67,9 @@ func (r *rig) turn(user, attributes string) strategy.Turn {
 func (r *rig) outcome(user, attributes string) *strategy.Outcome {
 	var out strategy.Outcome
 	require.NoError(r.t, r.plan.Play(r.turn(user, attributes), r, &out))
-	r.spent += out.Amount
+	if out.Prize != nil {
+		r.spent[out.Prize.Unit] += out.Amount + out.Prize.Costs
+	}
 	return &out
 }
 

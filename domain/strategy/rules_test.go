@@ -122,8 +122,8 @@ budget: 100
 fallback_award: 2
 awards: [{id: 1, title: Cash, weight: 1, value: "1,10"}, {id: 2, title: Thanks, weight: 0}]`)
 	assert.EqualValues(t, 2, r.run("ada", 101)[100])
-	assert.Greater(t, r.spent, strategy.Amount(90e6))
-	assert.LessOrEqual(t, r.spent, strategy.Amount(100e6))
+	assert.Greater(t, r.spent[""], strategy.Amount(90e6))
+	assert.LessOrEqual(t, r.spent[""], strategy.Amount(100e6))
 }
 
 func TestConditions(t *testing.T) {
