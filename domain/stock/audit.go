@@ -111,27 +111,32 @@ func (f *Finding) differsIf(differs bool, format string, args ...any) {
 }
 
 // watch looks at both stores until every slot that it first saw locked has been
-// recorded or freed. Those that outlast any commit are stranded.
+// recorded or freed. Those that outlast any commit are stranded. It also gives the
+// sweep time to lock a slot that a contender has just won.
 func (k *Keeper) watch(ctx context.Context, strategy int64) (map[int64]view, map[int64][]int64, error) {
-	views, stranded := map[int64]view{}, map[int64][]int64{}
+	views, stranded, behind := map[int64]view{}, map[int64][]int64{}, map[int64]bool{}
 	for pause := 20 * time.Millisecond; ; pause *= 2 {
 		first := len(views) == 0
-		seen, err := k.look(ctx, strategy, func(s Shelf) bool { return s.Finite() && (first || stranded[s.Award] != nil) })
+		seen, err := k.look(ctx, strategy, func(s Shelf) bool { return s.Finite() && (first || stranded[s.Award] != nil || behind[s.Award]) })
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, v := range seen {
 			slots := v.unrecorded()
-			if first {
-				views[v.Award] = v
-			} else {
+			if !first {
 				slots = both(slots, stranded[v.Award])
+			}
+			if first || behind[v.Award] {
+				views[v.Award], behind[v.Award] = v, true
+			}
+			if !v.behind() {
+				delete(behind, v.Award)
 			}
 			if stranded[v.Award] = slots; slots == nil {
 				delete(stranded, v.Award)
 			}
 		}
-		if len(stranded) == 0 || pause > patience {
+		if len(stranded)+len(behind) == 0 || pause > patience {
 			return views, stranded, nil
 		}
 		select {

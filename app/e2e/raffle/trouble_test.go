@@ -37,7 +37,7 @@ func TestALockedStrategyHoldsUpNoOther(t *testing.T) {
 	edit, err := i.SQL.BeginTx(t.Context(), &sql.TxOptions{})
 	require.NoError(t, err)
 	defer func() { _ = edit.Rollback() }()
-	_, err = edit.Exec("UPDATE strategy_head SET spent = 0 WHERE strategy_id = 1")
+	_, err = edit.Exec("UPDATE strategy_head SET sealed_id = 0 WHERE strategy_id = 1")
 	require.NoError(t, err)
 
 	held := make(chan httpapi.Draw)
