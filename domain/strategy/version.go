@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -29,6 +30,8 @@ type Version struct {
 	Rules     []byte // the JSON of Rules, kept as bytes because its hash is published
 	Secret    []byte
 	CreatedAt time.Time
+	// Webhook decides no draw, and may hold a token. So it is kept out of the rules, unless they are of edition 1.
+	Webhook string
 	// Zone stands in for this machine's zone files, where the rules are too old to carry their own.
 	Zone Offsets
 	// Patterns, if set, are shared with the other versions that are compiled with them.
@@ -54,6 +57,7 @@ type Rules struct {
 func NewVersion(plan, previous *Plan, won map[int64]int64, now time.Time) (Version, error) {
 	version := Version{Number: 1, Secret: make([]byte, sha256.Size), CreatedAt: now}
 	rules := Rules{Strategy: plan.Strategy, Edition: plan.edition, Paces: plan.pacesAfter(previous, won, now), Zone: OffsetsOf(plan.Zone), Salt: rand.Text()}
+	version.Webhook, rules.Strategy.Webhook = rules.Strategy.Webhook, ""
 	if previous != nil {
 		version.Number = previous.Version + 1
 		rules.PitySince = plan.pityStarts(previous, version.Number)
@@ -77,6 +81,7 @@ func (v Version) Plan() (*Plan, error) {
 		rules.Zone = v.Zone
 	}
 	rules.patterns = v.Patterns.forRules(v.Rules)
+	rules.Strategy.Webhook = cmp.Or(rules.Strategy.Webhook, v.Webhook)
 	plan, err := compile(rules)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ type versionRow struct {
 	RulesHash, SecretHash string
 	Secret, Rules         []byte
 	CreatedAt             int64 `gorm:"autoCreateTime:false"`
-	CreatedBy             string
+	CreatedBy, Webhook    string
 }
 
 func (versionRow) TableName() string { return "strategy_version" }
@@ -59,7 +59,7 @@ func versionOf(db *gorm.DB, id, number int64) (strategy.Version, error) {
 	if err == nil && row.Version == 0 {
 		err = raffle.VersionNotFound(id, number)
 	}
-	return strategy.Version{Number: row.Version, Rules: row.Rules, Secret: row.Secret, CreatedAt: time.UnixMilli(row.CreatedAt)}, err
+	return strategy.Version{Number: row.Version, Rules: row.Rules, Secret: row.Secret, Webhook: row.Webhook, CreatedAt: time.UnixMilli(row.CreatedAt)}, err
 }
 
 // Versions lists the versions below a number, newest first.

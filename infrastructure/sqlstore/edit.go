@@ -81,7 +81,7 @@ func (e *edit) Settle() ([]stock.Shelf, error) {
 
 func (e *edit) Publish(version strategy.Version, shelves []stock.Shelf) error {
 	row := versionRow{
-		StrategyID: e.id, Version: version.Number, Rules: version.Rules, Secret: version.Secret,
+		StrategyID: e.id, Version: version.Number, Rules: version.Rules, Secret: version.Secret, Webhook: version.Webhook,
 		RulesHash: strategy.Hash(version.Rules), SecretHash: strategy.Hash(version.Secret),
 		CreatedAt: version.CreatedAt.UnixMilli(), CreatedBy: domain.Actor(e.ctx),
 	}
