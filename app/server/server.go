@@ -58,6 +58,7 @@ func (s *Server) start(ctx context.Context) error {
 		func() error { return s.openRedis(ctx) },
 		s.wire,
 		func() error { return s.addDemo(ctx) },
+		s.logNotices,
 		s.startWorker, s.listen,
 	} {
 		if err := step(); err != nil {

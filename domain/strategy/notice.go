@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,19 @@ type Notice struct {
 
 // maxNotices keeps a strategy of thousands of awards to a few lines.
 const maxNotices = 20
+
+// Notices compiles only a version of an older edition.
+func (v Version) Notices() ([]Notice, error) {
+	var rules struct{ Edition edition }
+	if err := json.Unmarshal(v.Rules, &rules); err != nil || rules.Edition == newestEdition {
+		return nil, err
+	}
+	plan, err := v.Plan()
+	if err != nil {
+		return nil, err
+	}
+	return plan.Notices(), nil
+}
 
 // Notices lists what the newest edition of the rules changes for this plan.
 // It compiles the strategy again, so callers keep the answer.
