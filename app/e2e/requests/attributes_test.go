@@ -101,7 +101,7 @@ func TestARequestThatWasStoredWithEscapesIsStillARepeat(t *testing.T) {
 	s.Exec("UPDATE draw SET attributes = ?", escaped)
 	s.Exec("UPDATE win SET details = ?", escaped)
 
-	later := s.Site.Start(st.NoWorker)
+	later := s.Start(st.NoWorker)
 	assert.Equal(t, first, st.As[httpapi.Draws](drawWith(later, "r", object)).Draws)
 	claimWith(later, first[0], object).OK()
 	drawWith(later, "r", strings.Replace(object, "&", "+", 1)).Refused(http.StatusConflict, "request_id_reused")
