@@ -42,11 +42,27 @@ func (d *decoder) decodeBudget(node *yaml.Node, path string, into *strategy.Budg
 func (d *decoder) decodePayment(node *yaml.Node, path string, into *strategy.Payment) {
 	if node.Kind == yaml.MappingNode {
 		d.decodeFields(node, path, reflect.ValueOf(into).Elem(), map[string]bool{}, 0)
+		if stepRestsOnJSONZeros(node) {
+			d.problem(path, `programs add and drop the zeros that end a JSON number, and here they would set the steps; remove them, or write a string such as "1.00"`)
+		}
 		return
 	}
 	if into.Fixed = d.digits(node, path); strategy.IsRange(string(into.Fixed)) {
 		d.problem(path, "%.60q could be one number or a range; write a number in plain digits, or a range as {min: 1, max: 100}", strings.TrimSpace(node.Value))
 	}
+}
+
+// stepRestsOnJSONZeros tells a range such as 1.0 to 100.0, which a program may have written for 1 to 100.
+func stepRestsOnJSONZeros(ends *yaml.Node) bool {
+	written, meant := 0, 0
+	for _, end := range ends.Content {
+		_, fraction, _ := strings.Cut(end.Value, ".")
+		if written = max(written, len(fraction)); end.Tag == "" { // only JSON's numbers have no tag
+			fraction = strings.TrimRight(fraction, "0")
+		}
+		meant = max(meant, len(fraction))
+	}
+	return written > meant
 }
 
 func (d *decoder) digits(node *yaml.Node, path string) (digits strategy.Digits) {

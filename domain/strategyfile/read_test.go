@@ -202,6 +202,7 @@ func TestASlipIsNamedAtItsLine(t *testing.T) {
 		{inJSON(`"name": "Café"`, "// the name\n“name”: “Café”"), 4, "curly quotes"},
 		{inJSON(`"id": 7,`, "\"id\": 7,\n\"id\": 7,"), 3, "twice"},
 		{inJSON(`"Café"`, `["Café"]`), 3, "single value"},
+		{`{"id": 1, "awards": [{"id": 1, "title": "A", "weight": 1, "amount": {"min": 1.0, "max": 100.0}}]}`, 1, "would set the steps"},
 	} {
 		found := problems(t, c.file)
 		if !assert.NotEmpty(t, found, c.file) {
