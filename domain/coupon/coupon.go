@@ -65,9 +65,6 @@ type PoolSize struct {
 	Left  int64 `json:"left"`
 }
 
-// codesPerChange bounds a transaction, for which the embedded store holds back draws.
-const codesPerChange = 5000
-
 // Count includes every committed win.
 func (p *Pools) Count(ctx context.Context, pool Pool) (PoolSize, error) {
 	return p.size(ctx, pool, pool.shelfWithCodes)

@@ -42,7 +42,11 @@ func previewOf(codes []Code) *CodePreview {
 // Import adds the codes of a file from Read. If it fails part of the way, the
 // same file may be sent again: what is already there is left out.
 func (p *Pools) Import(ctx context.Context, pool Pool, codes []Code) (CodeImport, error) {
-	result, err := importWith(codes, func(fresh []string) (map[string]Holding, error) { return p.Store.Add(ctx, pool, fresh) })
+	var steps steps
+	result, err := importWith(codes, func(fresh []string) (map[string]Holding, error) {
+		steps.begin()
+		return p.Store.Add(ctx, pool, fresh)
+	})
 	if err == nil {
 		result.PoolSize, err = p.sizeAfterChange(ctx, pool)
 	}
@@ -64,7 +68,7 @@ func (p *Pools) PreviewImport(ctx context.Context, pool Pool, codes []Code) (Cod
 func importWith(codes []Code, add func([]string) (map[string]Holding, error)) (CodeImport, error) {
 	result := CodeImport{Repeats: []Repeat{}}
 	firstLine := make(map[string]int, len(codes))
-	for chunk := range slices.Chunk(codes, codesPerChange) {
+	for chunk := range slices.Chunk(codes, codesPerStep) {
 		var fresh []string
 		for _, code := range chunk {
 			if firstLine[code.Text] == 0 {

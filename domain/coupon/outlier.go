@@ -22,7 +22,7 @@ const (
 func (r *reader) refuseOutliers(codes []Code) {
 	first, last := codes[0], codes[len(codes)-1]
 	headed := r.header.cells != nil
-	if !headed && first == r.codes[0] && (standsOut(first.Text, codes[1:]) || r.startsWithHeader()) {
+	if !headed && first == r.codes[0] && (standsOut(first.Text, codes[1:]) || hasOwnLength(first.Text, codes[1:]) || r.startsWithHeader()) {
 		r.refuseHeading(first)
 		codes = codes[1:]
 	}
@@ -49,9 +49,12 @@ func (r *reader) refuseOutliers(codes []Code) {
 	}
 }
 
-// startsWithHeader asks the cells beside the first code: a header has a word above a column of numbers.
+// startsWithHeader asks the cells beside the first code: a header has a known word, or one above a column of numbers.
 func (r *reader) startsWithHeader() bool {
 	first, below := r.top[0], r.top[1:]
+	if !slices.ContainsFunc(first.cells, hasDigit) && slices.ContainsFunc(first.cells, isReserved) {
+		return true
+	}
 	for column, cell := range first.cells {
 		lacksDigit := func(row row) bool { return !hasDigit(row.cell(column)) }
 		if column != r.firstCell && cell != "" && len(below) > 0 && lacksDigit(first) && !slices.ContainsFunc(below, lacksDigit) {
@@ -89,14 +92,21 @@ func standsOut(text string, others []Code) bool {
 	if capitalized.MatchString(text) && 2*share(capitalized.MatchString) < len(others) {
 		return true
 	}
-	length, count := usualLength(others)
-	oneLength := count == len(others)
-	if withDigits := share(hasDigit); !hasDigit(text) && len(others) > 1 {
-		// Random codes of one length lack a digit now and then.
-		fits := oneLength && len(text) == length
-		return withDigits == len(others) || !fits && (oneLength || 2*withDigits > len(others))
+	if hasDigit(text) || len(others) < 2 {
+		return false
 	}
-	return oneLength && len(others) >= fewCodes && len(text) != length && !countsOn(text, others)
+	withDigits := share(hasDigit)
+	if length, count := usualLength(others); count == len(others) {
+		// Random codes of one length lack a digit now and then.
+		return len(text) != length || withDigits == len(others)
+	}
+	return 2*withDigits >= len(others)
+}
+
+// hasOwnLength reports a line above codes that all have another length.
+func hasOwnLength(text string, others []Code) bool {
+	length, count := usualLength(others)
+	return count == len(others) && count >= fewCodes && len(text) != length && !countsOn(text, others)
 }
 
 func isUnderscore(c rune) bool { return c == '_' }

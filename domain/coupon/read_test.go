@@ -105,7 +105,7 @@ func TestABadLayoutIsNamed(t *testing.T) {
 func TestCodesOfOneKindRaiseNoDoubt(t *testing.T) {
 	for _, file := range []string{
 		"SPRING\nA1", "alpha\nbeta", "AB12 CD34\nEF56 GH78", "qwzx\na1b2\nplmk\nc3d4", "https://shop.example/c?id=1&x=2",
-		"coupon1005\nfreeship\ncoupon1006", "C-9\nC-10\nC-11\nC-12", "CODE1\nCODE2", "SAVE10%\n$5OFF\nGRÜN10", "001\n002\n003", "12E345\n7A01FF",
+		"coupon1005\nfreeship\ncoupon1006", "C-9\nC-10\nC-11\nC-12", "CODE1\nCODE2", "SAVE10%\n$5OFF\nGRÜN10", "001\n002\n003", "A1\nB2\nC3\n007", "12E345\n7A01FF",
 		"4000123412341230\n4000123412341231",
 	} {
 		assert.Equal(t, strings.Split(file, "\n"), read(t, file, coupon.Layout{}))
@@ -157,7 +157,7 @@ func TestNoHeadingGoesToAWinner(t *testing.T) {
 			assert.Equal(t, strings.Fields(list), read(t, heading+"\n"+list, coupon.Layout{Skip: 1}))
 		}
 	}
-	for _, file := range []string{"post_title,ID\ncoupon1005,1\nfreeship,2\ncoupon1006,3", "slug,uses\nspring,1\nfreeship,20"} {
+	for _, file := range []string{"post_title,ID\ncoupon1005,1\nfreeship,2\ncoupon1006,3", "offer,uses\nspring,1\nfreeship,20", "offer,status\nspring,new\nfall,old"} {
 		_, err := coupon.Read([]byte(file), coupon.Layout{Column: "1"})
 		assert.ErrorContains(t, err, "line 1: this looks like a heading", "%q", file)
 	}
@@ -167,7 +167,7 @@ func TestNothingButACodeGoesToAWinner(t *testing.T) {
 	const damaged = "no flag settles it"
 	for line, verbatim := range map[string]string{
 		"#N/A": damaged, "#REF!": damaged, "#DIV/0!": damaged, "#NAME?": damaged, "Err:502": damaged, "########": damaged, "1.23457E+15": damaged, "1e+15": damaged,
-		"NULL": "", "null": "", "N/A": "", "NaN": "", "None": "", `\N`: "", "(blank)": "", "undefined": "", "TRUE": "", "-": "", "Total": "", "Column1": "",
+		"NULL": "", "null": "", "N/A": "", "NaN": "", "None": "", `\N`: "", "(blank)": "", "undefined": "", "TRUE": "", "-": "", "Total": "", "0": "", "USED": "", "Column1": "",
 		"12345678.0": "", "1.2E15": "", "2027-01-05": "", "5-Jan": "", "3. K777QX7Z": "", "3.K777QX7Z": "", "3、K777QX7Z": "", "- K777QX7Z": "", "'K777QX7Z'": "",
 		"https://shop.example/r K777QX7Z": "", "https://shop.example/r": "", "K777QX7Z K778QX7Z": "", "K777QX7Z|K778QX7Z": "", "K777QX7Z，K778QX7Z": "",
 		"code:K777QX7Z": "", "<td>K777QX7Z</td>": "", "ann@shop.example": "", "第2批": "", "Ｋ７７７": "", "K777QX7ZK778QX7Z": "",
@@ -204,7 +204,7 @@ func TestDoubtfulFilesAreRefusedByLine(t *testing.T) {
 		"CDKEY\n7H2K9Q4M\n8J3L0R5N": "line 1: this looks like a heading",
 		"A1B2\nC3D4\nTOTAL":         "line 3: this looks like a heading",
 		"Gutschein\naB3dE9xQ\nkLmNpQrS\nx7YzAb12\nTotal": "line 5: this looks like a heading",
-		"code\nA1\nB2\nTotal: 2":                         "line 4: the line has a space",
+		"code\nA1\nB2\nTotal: 2":                         "line 4: this looks like a heading",
 		"A1\nB2 C3\nD4":                                  "line 2: the line has a space",
 		"code\n----\nA1":                                 "line 2: the line has signs",
 		"A1\ncode\nB2":                                   "line 1: this looks like a code",
@@ -219,21 +219,23 @@ func TestDoubtfulFilesAreRefusedByLine(t *testing.T) {
 		"A1 B2 C3":                                       "line 1: the line has a space",
 		"AB12 CD34 EF56":                                 "line 1: the line has a space",
 		"7H2K----1234\n9Q4M----5678":                     "line 1: the line has signs",
+		"OFFERS\nSPRING\nSUMMER10":                       "line 1: this looks like a heading",
+		"LOT27\n7H2K9Q4M\n8J3L0R5N\nK4P8W2ZD":            "line 1: this looks like a heading",
 		"A1|B2|C3":                                       "line 1: the line has signs",
 		strings.Repeat("7H2K9Q4M-", 10):                  "line 1: the file is one long line",
-		"https://a.example A1\nhttps://a.example B2": "line 2: the line has a space",
-		"1\n2\n3":                            "line 1: the lines are numbered",
-		"1-7H2K\n2-9Q4M":                     "line 1: the lines are numbered",
-		"1001 7H2K\n1002 9Q4M":               "line 1: the lines are numbered",
-		"48213907.0\n90317755.0":             "line 1: this looks like a number that a spreadsheet has formatted",
-		"48213907\n317755\n10558213":         "line 2: this number is shorter than the rest",
-		"4000123412341230\n4000567856785670": "line 1: every long number has only zeros",
-		"code\nA1\nB2\n2":                    "line 4: this is unlike the other codes",
-		"0\n48213907\n90317755\n10558213":    "line 1: this looks like a heading",
-		"A1,\n,used\nB2,":                    "line 2: this is in another column",
-		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":   "an .xls workbook",
-		"PK\x03\x04":                         "no .xlsx workbook",
-		"1" + strings.Repeat("0", 255):       "line 1: the code is 256 bytes long",
+		"https://a.example A1\nhttps://a.example B2":     "line 2: the line has a space",
+		"1\n2\n3":                                        "line 1: the lines are numbered",
+		"1-7H2K\n2-9Q4M":                                 "line 1: the lines are numbered",
+		"1001 7H2K\n1002 9Q4M":                           "line 1: the lines are numbered",
+		"48213907.0\n90317755.0":                         "line 1: this looks like a number that a spreadsheet has formatted",
+		"48213907\n317755\n10558213":                     "line 2: this number is shorter than the rest",
+		"4000123412341230\n4000567856785670":             "line 1: every long number has only zeros",
+		"code\nA1\nB2\n2":                                "line 4: this is unlike the other codes",
+		"0\n48213907\n90317755\n10558213":                "line 1: this looks like a heading",
+		"A1,\n,used\nB2,":                                "line 2: this is in another column",
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":               "an .xls workbook",
+		"PK\x03\x04":                                     "no .xlsx workbook",
+		"1" + strings.Repeat("0", 255):                   "line 1: the code is 256 bytes long",
 	} {
 		_, err := coupon.Read([]byte(file), coupon.Layout{})
 		assert.ErrorContains(t, err, fault, "%q", file)

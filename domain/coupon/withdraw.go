@@ -30,7 +30,11 @@ const (
 // Withdraw takes the codes of a file out of a pool, but for those that were won.
 // Sending the file again changes nothing, or finishes what was cut off.
 func (p *Pools) Withdraw(ctx context.Context, pool Pool, codes []Code) (CodeWithdrawal, error) {
-	result, err := withdrawWith(pool, codes, func(some []string) (map[string]Holding, error) { return p.Store.Withdraw(ctx, pool, some) })
+	var steps steps
+	result, err := withdrawWith(pool, codes, func(some []string) (map[string]Holding, error) {
+		steps.begin()
+		return p.Store.Withdraw(ctx, pool, some)
+	})
 	if err == nil {
 		result.PoolSize, err = p.sizeAfterChange(ctx, pool)
 	}
@@ -59,7 +63,7 @@ func withdrawWith(pool Pool, codes []Code, withdraw func([]string) (map[string]H
 	// From the end, so that undoing the latest import moves no other code.
 	slices.Reverse(codes)
 	result := CodeWithdrawal{Skipped: []SkippedCode{}}
-	for chunk := range slices.Chunk(codes, codesPerChange) {
+	for chunk := range slices.Chunk(codes, codesPerStep) {
 		texts := make([]string, len(chunk))
 		for i, code := range chunk {
 			texts[i] = code.Text
@@ -86,8 +90,10 @@ func withdrawWith(pool Pool, codes []Code, withdraw func([]string) (map[string]H
 
 // WithdrawAll takes every code that nobody has won out of a pool.
 func (p *Pools) WithdrawAll(ctx context.Context, pool Pool) (result CodeWithdrawal, err error) {
-	for count := codesPerChange; count == codesPerChange; result.Withdrawn += int64(count) {
-		if count, err = p.Store.WithdrawLast(ctx, pool, codesPerChange); err != nil {
+	var steps steps
+	for count := codesPerStep; count == codesPerStep; result.Withdrawn += int64(count) {
+		steps.begin()
+		if count, err = p.Store.WithdrawLast(ctx, pool, codesPerStep); err != nil {
 			return CodeWithdrawal{}, err
 		}
 	}

@@ -8,12 +8,13 @@ import (
 var (
 	// codeHeading names a column of codes, once folded.
 	codeHeading = regexp.MustCompile(`^((coupon|voucher|promo|promotion|discount|gift|giftcard|redemption|redeem)?codes?|coupons?|vouchers?|(优惠|兑换|优惠券|券|激活|礼品)码|卡密)$`)
-	// madeUpHeading is what a program calls a column that has no name, once folded.
-	madeUpHeading = regexp.MustCompile(`^(column|col|field|sheet|table|unnamed|var|spalte|colonne|columna|coluna)\d{0,2}$`)
+	// madeUpHeading is what is written for a column or a part that has no name, once folded.
+	madeUpHeading = regexp.MustCompile(`^(column|col|field|sheet|table|unnamed|var|batch|total|spalte|colonne|columna|coluna)\d{0,2}$`)
 
 	// reservedWords are what programs and people write in place of a code, above a list and below it.
-	reservedWords = setOf(`null nil none nan nat na undefined missing empty blank unknown error true false tbd todo
-		id no name title posttitle value values key keys cdkey cdk pin pins serial serials serialnumber number token sku link url data list
+	reservedWords = setOf(`null nil none nan nat na undefined missing empty blank unknown error true false tbd todo used redeemed expired 0
+		id no name title posttitle value values key keys cdkey cdk pin pins serial serials serialnumber number token sku link url data list slug status type string text
+		gutschein gutscheine gutscheincode kod kode codigo código codice cupon cupón cupom
 		total totals subtotal grandtotal sum count end eof summe gesamt totale totaal`)
 
 	wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "", ":", "")
