@@ -45,7 +45,7 @@ func benchProof(b *bench) error {
 	if err := b.reportProof(s, 1); err != nil {
 		return err
 	}
-	return b.reportDrawsDuringExport(s, 1)
+	return b.reportDrawsDuring(s, 1, "an export", "export", "1", "--proof", "--out", os.DevNull)
 }
 
 // reportProof times export and verify on a strategy that already has draws. It
@@ -80,9 +80,9 @@ func (b *bench) reportProof(s *site, id int64) error {
 	return nil
 }
 
-// reportDrawsDuringExport compares draws alone with draws beside exports that
+// reportDrawsDuring compares draws alone with draws beside runs of a command that
 // follow each other without a break.
-func (b *bench) reportDrawsDuringExport(s *site, id int64) error {
+func (b *bench) reportDrawsDuring(s *site, id int64, what string, command ...string) error {
 	draws := drawing(s.Addr, id, newPlayer, "")
 	alone, err := b.compare(256, contender{"draws alone", draws})
 	if err != nil {
@@ -94,11 +94,11 @@ func (b *bench) reportDrawsDuringExport(s *site, id int64) error {
 	go func() {
 		var err error
 		for err == nil {
-			_, err = b.command(ctx, s.environment(), "export", fmt.Sprint(id), "--proof", "--out", os.DevNull)
+			_, err = b.command(ctx, s.environment(), command...)
 		}
 		failed <- err
 	}()
-	beside, err := b.compare(256, contender{"draws during an export", draws})
+	beside, err := b.compare(256, contender{"draws during " + what, draws})
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (b *bench) reportDrawsDuringExport(s *site, id int64) error {
 	}
 	stop()
 	<-failed
-	fmt.Printf("during an export, draws keep %.0f%% of their rate\n", 100*beside[0].rate()/alone[0].rate())
+	fmt.Printf("during %s, draws keep %.0f%% of their rate\n", what, 100*beside[0].rate()/alone[0].rate())
 	return nil
 }
 

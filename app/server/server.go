@@ -84,7 +84,7 @@ func (s *Server) wire() error {
 	goods := s.wireInventory()
 	desk := s.wireDelivery()
 	s.wireDeadLetters(goods, desk)
-	s.wireProof()
+	s.wireProof(desk)
 	return s.wireConsole()
 }
 

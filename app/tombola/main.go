@@ -24,6 +24,7 @@ type commands struct {
 	Draw     cli.Draw     `cmd:"" help:"Draw for a player."`
 	Explain  cli.Explain  `cmd:"" help:"Say why a draw went as it did."`
 	Audit    cli.Audit    `cmd:"" help:"Recount from the records, and compare SQL and Redis with that."`
+	Report   cli.Report   `cmd:"" help:"Say what a strategy has cost, by award and by day, and what is still owed."`
 	Export   cli.Export   `cmd:"" help:"Write a strategy's draws as CSV, or as a proof bundle."`
 	Verify   cli.Verify   `cmd:"" help:"Replay a proof bundle, with no server."`
 	Import   importers    `cmd:"" help:"Bring strategies in from another raffle."`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/shopspring/decimal"
 
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/stock"
@@ -25,11 +26,14 @@ type Filter struct {
 type Figures struct {
 	raffle.Summary
 	AssembledAt int64
-	Paid        strategy.Amount
+	Money       map[string]Money // by unit
 	Draws, Wins int64
 	Shelves     []stock.Shelf
 	Minutes     []Traffic // only those with draws
 }
+
+// Money is the amounts and costs of one unit's wins: of all, and of those that were voided or have lapsed.
+type Money struct{ Spent, Returned decimal.Decimal }
 
 // Traffic is the draws from one moment to the next point.
 type Traffic struct {

@@ -11,6 +11,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/odds"
 	"github.com/tombola-engine/tombola/domain/raffle"
 	"github.com/tombola-engine/tombola/domain/stock"
@@ -37,6 +38,7 @@ type Records interface {
 // Prover answers for an engine's draws. It changes none of them.
 type Prover struct {
 	engine   *raffle.Engine
+	desk     *delivery.Desk
 	records  Records
 	versions *lru.Cache[string, *version] // by the hash of the secret
 }
@@ -45,9 +47,9 @@ type Prover struct {
 const cachedVersions = 32
 
 // NewProver makes a prover.
-func NewProver(engine *raffle.Engine, records Records) *Prover {
+func NewProver(engine *raffle.Engine, desk *delivery.Desk, records Records) *Prover {
 	versions, _ := lru.New[string, *version](cachedVersions) // fails only for a size of 0
-	return &Prover{engine: engine, records: records, versions: versions}
+	return &Prover{engine: engine, desk: desk, records: records, versions: versions}
 }
 
 type version struct {

@@ -21,11 +21,22 @@ type Forecast struct {
 	Refused   int64           `json:"draws_refused" doc:"In each run, for limits or because the strategy had ended."`
 	Awards    []AwardForecast `json:"awards"`
 	NoWin     Spread          `json:"no_win"`
-	Paid      Spread          `json:"paid" doc:"The sum of all amounts."`
+	Paid      Spread          `json:"paid" doc:"The sum of the amounts and costs that name no unit, as are paid_by_run, budget, budget_out and the timeline's paid."`
 	PaidByRun []float64       `json:"paid_by_run"`
 	Budget    string          `json:"budget,omitempty"`
 	BudgetOut *RunOut         `json:"budget_out,omitempty" doc:"When the budget first refused an amount. Absent if it never did."`
 	Timeline  []Point         `json:"timeline"`
+	Units     []UnitForecast  `json:"units" doc:"Each unit in which some award pays or costs."`
+}
+
+// UnitForecast is what the runs paid in one unit, costs included.
+type UnitForecast struct {
+	Unit      string    `json:"unit" doc:"Empty for the amounts that name none."`
+	Paid      Spread    `json:"paid"`
+	PaidByRun []float64 `json:"paid_by_run"`
+	Budget    string    `json:"budget,omitempty"`
+	BudgetOut *RunOut   `json:"budget_out,omitempty" doc:"When the budget first refused a win. Absent if it never did."`
+	Timeline  []float64 `json:"timeline" doc:"The mean paid up to each point of the forecast's timeline."`
 }
 
 // AwardForecast is what the runs gave of one award.
@@ -35,7 +46,8 @@ type AwardForecast struct {
 	Stock   *int64  `json:"stock" doc:"Null for unlimited."`
 	Wins    Spread  `json:"wins"`
 	Share   float64 `json:"share" doc:"Of the draws made, from 0 to 1."`
-	Paid    Spread  `json:"paid"`
+	Paid    Spread  `json:"paid" doc:"Amounts and costs, in the award's unit."`
+	Unit    string  `json:"unit,omitempty"`
 	SoldOut *RunOut `json:"sold_out,omitempty" doc:"When its last unit went. Absent if it never did."`
 }
 
@@ -71,17 +83,19 @@ func (s *simulator) forecast(runs []run) Forecast {
 	f := Forecast{
 		StrategyID: plan.Strategy.ID, Name: plan.Strategy.Name, Scenario: s.Scenario,
 		StartsAt: s.start.In(plan.Zone), EndsAt: s.start.Add(s.span).In(plan.Zone), Made: s.Draws - runs[0].refused, Refused: runs[0].refused,
-		NoWin:     spreadOf(each(runs, func(r *run) float64 { return float64(r.noWin) })),
-		PaidByRun: each(runs, func(r *run) float64 { return r.paidUpTo[points-1] / millionths }),
-		BudgetOut: s.runOut(each(runs, func(r *run) time.Time { return r.overBudgetAt })),
+		NoWin: spreadOf(each(runs, func(r *run) float64 { return float64(r.noWin) })),
+		Units: make([]UnitForecast, len(plan.Units)),
 	}
-	f.Paid = spreadOf(f.PaidByRun)
-	if budget, limited := plan.Budgets[""]; limited {
-		f.Budget = budget.String()
+	unitless := s.unitForecast("", make([]unitRun, len(runs)))
+	for i, unit := range plan.Units {
+		if f.Units[i] = s.unitForecast(unit, each(runs, func(r *run) unitRun { return r.units[i] })); unit == "" {
+			unitless = f.Units[i]
+		}
 	}
+	f.Paid, f.PaidByRun, f.Budget, f.BudgetOut = unitless.Paid, unitless.PaidByRun, unitless.Budget, unitless.BudgetOut
 	for i, prize := range plan.Prizes {
 		award := AwardForecast{
-			AwardID: prize.ID, Title: prize.Title, Stock: prize.Stock,
+			AwardID: prize.ID, Title: prize.Title, Stock: prize.Stock, Unit: prize.Unit,
 			Wins:    spreadOf(each(runs, func(r *run) float64 { return float64(r.prizes[i].wins) })),
 			Paid:    spreadOf(each(runs, func(r *run) float64 { return r.prizes[i].paid / millionths })),
 			SoldOut: s.runOut(each(runs, func(r *run) time.Time { return r.prizes[i].soldOutAt })),
@@ -93,8 +107,23 @@ func (s *simulator) forecast(runs []run) Forecast {
 		f.Timeline = append(f.Timeline, Point{
 			At:   f.StartsAt.Add(s.span / points * time.Duration(i+1)).Round(time.Millisecond),
 			Wins: each(wins, func(sum *int64) float64 { return float64(*sum) / float64(s.Runs) }),
-			Paid: stat.Mean(each(runs, func(r *run) float64 { return r.paidUpTo[i] / millionths }), nil),
+			Paid: unitless.Timeline[i],
 		})
+	}
+	return f
+}
+
+func (s *simulator) unitForecast(unit string, runs []unitRun) UnitForecast {
+	paidUpTo := func(point int) []float64 {
+		return each(runs, func(r *unitRun) float64 { return r.paidUpTo[point] / millionths })
+	}
+	f := UnitForecast{Unit: unit, PaidByRun: paidUpTo(points - 1), BudgetOut: s.runOut(each(runs, func(r *unitRun) time.Time { return r.overBudgetAt }))}
+	f.Paid = spreadOf(f.PaidByRun)
+	if budget, limited := s.plan.Budgets[unit]; limited {
+		f.Budget = budget.String()
+	}
+	for point := range points {
+		f.Timeline = append(f.Timeline, stat.Mean(paidUpTo(point), nil))
 	}
 	return f
 }

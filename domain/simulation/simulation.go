@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -140,8 +141,12 @@ func Run(ctx context.Context, plan *strategy.Plan, scenario Scenario, options Op
 type run struct {
 	refused, noWin int64
 	prizes         []prizeRun
-	paidUpTo       [points]float64
-	overBudgetAt   time.Time
+	units          []unitRun // in the order of the plan's
+}
+
+type unitRun struct {
+	paidUpTo     [points]float64
+	overBudgetAt time.Time
 }
 
 type prizeRun struct {
@@ -150,25 +155,28 @@ type prizeRun struct {
 	soldOutAt time.Time
 }
 
-// budgeted is a supply that remembers whether the budget ever said no.
+// budgeted is a supply that remembers when each unit's budget first said no.
 type budgeted struct {
 	*odds.Supply
-	refused bool
+	now       time.Time
+	refusedAt map[string]time.Time
 }
 
 func (b *budgeted) Affords(prize *strategy.Prize, most strategy.Amount) bool {
 	affords := b.Supply.Affords(prize, most)
-	b.refused = b.refused || !affords
+	if !affords && b.refusedAt[prize.Unit].IsZero() {
+		b.refusedAt[prize.Unit] = b.now
+	}
 	return affords
 }
 
 func (s *simulator) play(ctx context.Context, number int) (run, error) {
 	secret := sha256.Sum256(fmt.Appendf(nil, "simulation:%d:%d", s.Seed, number))
 	plan := s.plan.WithSecret(secret[:])
-	supply := &budgeted{Supply: odds.FullSupply(plan)}
+	supply := &budgeted{Supply: odds.FullSupply(plan), refusedAt: map[string]time.Time{}}
 	crowd := rand.New(rand.NewPCG(uint64(s.Seed), 0)) // the same in every run, so that only luck differs
 	players := make([]strategy.Player, len(s.users))
-	r := run{prizes: make([]prizeRun, len(plan.Prizes))}
+	r := run{prizes: make([]prizeRun, len(plan.Prizes)), units: make([]unitRun, len(plan.Units))}
 	start, gap := s.start.UnixMilli(), float64(s.span.Milliseconds())/float64(s.Draws)
 	var outcome strategy.Outcome
 	var drawn, who int64
@@ -189,12 +197,16 @@ func (s *simulator) play(ctx context.Context, number int) (run, error) {
 				r.refused++
 				continue
 			}
+			supply.now = turn.At
 			if err := plan.Play(turn, supply, &outcome); err != nil {
 				return run{}, err
 			}
 			r.count(&outcome, supply, turn.At)
 		}
 		s.mark(&r, point)
+	}
+	for i, unit := range plan.Units {
+		r.units[i].overBudgetAt = supply.refusedAt[unit]
 	}
 	s.report(s.Draws % reportEvery)
 	return r, nil
@@ -207,16 +219,13 @@ func (s *simulator) report(draws int64) {
 }
 
 func (r *run) count(outcome *strategy.Outcome, supply *budgeted, at time.Time) {
-	if supply.refused && r.overBudgetAt.IsZero() {
-		r.overBudgetAt = at
-	}
 	if outcome.Prize == nil {
 		r.noWin++
 		return
 	}
 	prize := &r.prizes[outcome.Prize.Position-1]
 	prize.wins++
-	prize.paid += float64(outcome.Amount)
+	prize.paid += float64(outcome.Amount + outcome.Prize.Costs)
 	if supply.Pay(outcome) {
 		prize.soldOutAt = at
 	}
@@ -228,6 +237,8 @@ func (s *simulator) mark(r *run, point int) {
 	defer s.mu.Unlock()
 	for i, prize := range r.prizes {
 		s.winsUpTo[point][i] += prize.wins
-		r.paidUpTo[point] += prize.paid
+		if unit, paysInIt := slices.BinarySearch(s.plan.Units, s.plan.Prizes[i].Unit); paysInIt {
+			r.units[unit].paidUpTo[point] += prize.paid
+		}
 	}
 }

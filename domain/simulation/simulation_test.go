@@ -100,3 +100,21 @@ func TestRunStopsWhenCancelledAndRefusesBadScenarios(t *testing.T) {
 		assert.ErrorContains(t, err, field+" is ")
 	}
 }
+
+func TestEachUnitIsForecastApartWithItsCosts(t *testing.T) {
+	f := forecast(t, `
+budget: {CNY: 100, points: unlimited}
+fallback_award: 2
+awards:
+  - {id: 1, title: Gift, weight: 1, amount: 5, cost: 20, unit: CNY}
+  - {id: 2, title: Points, weight: 0, amount: 3, unit: points}`, scenario(10, 60, 1, 2))
+	require.Len(t, f.Units, 2)
+	cash, points := f.Units[0], f.Units[1]
+	assert.Equal(t, []any{"CNY", []float64{100, 100}, "100", 25.0}, []any{cash.Unit, cash.PaidByRun, cash.Budget, cash.Timeline[0]})
+	assert.Equal(t, f.StartsAt.Add(4*24*time.Minute), cash.BudgetOut.Median, "the fifth draw")
+	assert.Equal(t, []any{"points", 168.0, ""}, []any{points.Unit, points.Paid.Mean, points.Budget})
+	assert.Nil(t, points.BudgetOut)
+	assert.Equal(t, []any{"CNY", 100.0}, []any{f.Awards[0].Unit, f.Awards[0].Paid.Mean})
+	assert.Equal(t, []float64{0, 0}, f.PaidByRun, "nothing is paid without a unit")
+	assert.Nil(t, f.BudgetOut)
+}

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/tombola-engine/tombola/domain/report"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
@@ -101,12 +102,14 @@ type counts struct {
 	tallies []tallyRow
 	minutes []minuteRow
 	shelves []shelfRow
+	sums    winSums
+	payers  []report.Payer
 }
 
 // count adds up the draws after one id, up to another or to the end of a chunk.
 // The rows that it gives may repeat a key.
 func (s *Store) count(ctx context.Context, db *gorm.DB, strategy, after, upTo int64) (counts, error) {
-	c := counts{upTo: max(after, upTo)}
+	c := counts{upTo: max(after, upTo), sums: winSums{}}
 	inRange := func(q *query) *query {
 		return q.sql(" FROM draw" + s.dialect.using("") + "WHERE strategy_id=").int(strategy).sql(" AND id>").int(after).sql(" AND id<=").int(c.upTo)
 	}
@@ -120,19 +123,24 @@ func (s *Store) count(ctx context.Context, db *gorm.DB, strategy, after, upTo in
 		}
 	}
 	// Amounts are summed in two halves, since SQLite fails on a sum past 2^63.
-	q := inRange(new(query).sql("SELECT version, pool, picked, award_id, starts_at, draws, draws * unslotted, high, low, cost FROM (" +
+	q := inRange(new(query).sql("SELECT version, pool, picked, award_id, starts_at, draws, draws * unslotted, high, low, cost, unit FROM (" +
 		"SELECT strategy_id, outcome_id, award_id, created_at - created_at % 60000 starts_at, slot < 0 unslotted, COUNT(*) draws, " +
 		"COALESCE(SUM(amount >> 30), 0) high, COALESCE(SUM(amount & 1073741823), 0) low")).sql(" GROUP BY 1, 2, 3, 4, 5) sums " + withOutcome)
 	err := q.each(ctx, db, func(rows *sql.Rows) error {
 		tally, minute := tallyRow{StrategyID: strategy}, minuteRow{StrategyID: strategy}
 		var unslotted, high, low, cost int64
-		if err := rows.Scan(&tally.Version, &tally.Pool, &tally.Picked, &tally.AwardID, &minute.StartsAt, &tally.Draws, &unslotted, &high, &low, &cost); err != nil {
+		var unit string
+		if err := rows.Scan(&tally.Version, &tally.Pool, &tally.Picked, &tally.AwardID, &minute.StartsAt, &tally.Draws, &unslotted, &high, &low, &cost, &unit); err != nil {
 			return err
 		}
 		paid := timesCapped(high, 1<<30).Plus(timesCapped(low, 1)).Plus(timesCapped(cost, tally.Draws))
 		if minute.Draws = tally.Draws; tally.AwardID != 0 {
 			minute.Wins = tally.Draws
 			c.shelves = append(c.shelves, shelfRow{StrategyID: strategy, AwardID: tally.AwardID, Won: tally.Draws, Unslotted: unslotted, Paid: paid})
+			c.sums.add(minute.StartsAt, tally.AwardID, report.Won, sumOf(tally.Draws, cost).plus(winSum{high: high, low: low}))
+		}
+		if paid > 0 {
+			c.payers = append(c.payers, report.Payer{Version: tally.Version, Award: tally.AwardID, Unit: unit})
 		}
 		c.tallies, c.minutes = append(c.tallies, tally), append(c.minutes, minute)
 		return nil
@@ -163,6 +171,9 @@ func (s *Store) saveCounts(tx *gorm.DB, flush *flushRow, c counts) error {
 			"paid": gorm.Expr("CASE WHEN paid > ? - "+added+" THEN ? ELSE paid + "+added+" END", int64(math.MaxInt64), int64(math.MaxInt64)),
 		})...)
 		if err := insert(tx, c.shelves, sums); err != nil {
+			return err
+		}
+		if err := s.saveSums(tx, flush.StrategyID, c.sums); err != nil {
 			return err
 		}
 		if err := insert(tx, []flushRow{*flush}, overwrite([]string{"strategy_id"}, "flushed_id")); err != nil {

@@ -9,26 +9,28 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/overview"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/report"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
 // literalLike keeps what somebody searches for from acting as a pattern.
 var literalLike = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
-// Figures reads a page of strategies as of one moment, in four queries, none of them on draw.
+// Figures reads a page of strategies as of one moment, in five queries, none of them on draw.
 func (s *Store) Figures(ctx context.Context, filter overview.Filter, since time.Time) (page []overview.Figures, err error) {
 	err = s.snapshot(ctx, func(tx *gorm.DB) error {
 		if page, err = filteredHeads(ctx, tx, filter); err != nil || len(page) == 0 {
 			return err
 		}
-		return addRollUps(tx, page, since)
+		return addRollUps(ctx, tx, page, since)
 	})
 	return page, err
 }
 
-func addRollUps(db *gorm.DB, page []overview.Figures, since time.Time) error {
+func addRollUps(ctx context.Context, db *gorm.DB, page []overview.Figures, since time.Time) error {
 	ids, byID := make([]int64, len(page)), make(map[int64]*overview.Figures, len(page))
 	for i := range page {
 		ids[i], byID[page[i].ID] = page[i].ID, &page[i]
@@ -40,6 +42,10 @@ func addRollUps(db *gorm.DB, page []overview.Figures, since time.Time) error {
 	}
 	for _, row := range shelves {
 		byID[row.StrategyID].Shelves = append(byID[row.StrategyID].Shelves, row.shelf())
+	}
+
+	if err := addMoney(ctx, db, ids, byID); err != nil {
+		return err
 	}
 
 	var minutes, totals []minuteRow
@@ -58,9 +64,32 @@ func addRollUps(db *gorm.DB, page []overview.Figures, since time.Time) error {
 	return err
 }
 
+// addMoney never takes off a win that it has not counted, since whatever returns a win flushes first.
+func addMoney(ctx context.Context, db *gorm.DB, ids []int64, byID map[int64]*overview.Figures) error {
+	q := new(query).sql("SELECT strategy_id, unit, state, SUM(high), SUM(low) FROM win_sum JOIN award_stock USING (strategy_id, award_id) WHERE strategy_id").
+		inNumbers(ids).sql(" AND starts_at=").int(wholeLife).sql(" AND (high > 0 OR low > 0) GROUP BY 1, 2, 3")
+	return q.each(ctx, db, func(rows *sql.Rows) error {
+		var id int64
+		var unit string
+		var state delivery.State
+		var sum winSum
+		if err := rows.Scan(&id, &unit, &state, &sum.high, &sum.low); err != nil {
+			return err
+		}
+		money := byID[id].Money[unit]
+		if state == report.Won {
+			money.Spent = sum.money()
+		} else if state.Returned() {
+			money.Returned = money.Returned.Add(sum.money())
+		}
+		byID[id].Money[unit] = money
+		return nil
+	})
+}
+
 func filteredHeads(ctx context.Context, db *gorm.DB, filter overview.Filter) (page []overview.Figures, err error) {
 	const state = "COALESCE(h.state, '" + string(raffle.Draft) + "')"
-	q := new(query).sql("SELECT s.strategy_id, s.strategy_desc, " + state + ", COALESCE(h.version, 0), COALESCE(h.assembled_at, 0), (SELECT COALESCE(SUM(paid), 0) FROM award_stock a WHERE a.strategy_id = s.strategy_id AND unit = '') " +
+	q := new(query).sql("SELECT s.strategy_id, s.strategy_desc, " + state + ", COALESCE(h.version, 0), COALESCE(h.assembled_at, 0) " +
 		"FROM strategy s LEFT JOIN strategy_head h ON h.strategy_id = s.strategy_id " +
 		"WHERE s.strategy_id < ").int(filter.Before)
 	if filter.State != "" {
@@ -71,8 +100,8 @@ func filteredHeads(ctx context.Context, db *gorm.DB, filter overview.Filter) (pa
 		q.sql(" AND (s.strategy_id = ").int(id).sql(" OR s.strategy_desc LIKE ").bind("%" + literalLike.Replace(search) + "%").sql(" ESCAPE '!')")
 	}
 	err = q.sql(" ORDER BY s.strategy_id DESC LIMIT ").int(int64(filter.Limit)).each(ctx, db, func(rows *sql.Rows) error {
-		var f overview.Figures
-		err := rows.Scan(&f.ID, &f.Name, &f.State, &f.Version, &f.AssembledAt, &f.Paid)
+		f := overview.Figures{Money: map[string]overview.Money{}}
+		err := rows.Scan(&f.ID, &f.Name, &f.State, &f.Version, &f.AssembledAt)
 		page = append(page, f)
 		return err
 	})

@@ -17,7 +17,7 @@ import (
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
-// ChangeWins locks in the order flush row, wins, head, shelves, SKUs. Only an
+// ChangeWins locks in the order flush row, wins, sums, head, shelves, SKUs. Only an
 // edit takes the head before a win, and the flush row keeps those apart.
 func (s *Store) ChangeWins(ctx context.Context, change delivery.Change) error {
 	if len(change.Wins) == 0 {
@@ -32,7 +32,7 @@ func (s *Store) ChangeWins(ctx context.Context, change delivery.Change) error {
 		for i, w := range change.Wins { // after a deadlock, they start again
 			*w = asGiven[i]
 		}
-		return (&winChange{Change: change, store: s, ctx: ctx, tx: tx, edit: e}).run()
+		return (&winChange{Change: change, store: s, ctx: ctx, tx: tx, edit: e, sums: winSums{}}).run()
 	}
 	if change.Returns {
 		return s.edit(ctx, change.Wins[0].Strategy, func(e *edit) error { return work(e.tx, e) })
@@ -51,10 +51,11 @@ type winChange struct {
 	changed, returned []*delivery.Win
 	queued, unqueued  []*delivery.Win
 	dead              []deadletter.Letter
+	sums              winSums
 }
 
 func (c *winChange) run() error {
-	for _, step := range []func() error{c.lock, c.apply, c.log, c.saveEvents, c.putBack, c.save} {
+	for _, step := range []func() error{c.lock, c.apply, c.log, c.saveEvents, c.count, c.putBack, c.save} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -84,6 +85,9 @@ func (c *winChange) apply() error {
 			c.unqueued = append(c.unqueued, w)
 		default:
 			c.queued = append(c.queued, w)
+		}
+		if w.State != before.State {
+			c.sums.move(w, before.State)
 		}
 		if w.State.Returned() && w.State != before.State {
 			c.returned = append(c.returned, w)
@@ -129,6 +133,8 @@ func (c *winChange) saveEvents() error {
 	}
 	return c.store.bury(c.tx, c.dead...)
 }
+
+func (c *winChange) count() error { return c.store.saveSums(c.tx, c.Wins[0].Strategy, c.sums) }
 
 // putBack gives each returned win's award a new slot.
 func (c *winChange) putBack() error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tombola-engine/tombola/domain/inventory"
+	"github.com/tombola-engine/tombola/domain/report"
 	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
 
@@ -37,6 +38,7 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 				orDash(f.Surplus), f.Unflushed, orDash(f.RedisLeft), cmp.Or(strings.Join(f.Differences, "; "), "ok"))
 		}
 		writePlayers(w, audit.Players)
+		writeMoney(w, audit.Money)
 		if audit.Inventory != nil {
 			writeInventory(w, audit.Inventory)
 		}
@@ -45,6 +47,15 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 		return errors.New("the audit found differences")
 	}
 	return err
+}
+
+func writeMoney(w io.Writer, money report.MoneyAudit) {
+	fmt.Fprintf(w, "\nMoney, budgets and roll-ups: %d differences.\n", money.Differences)
+	for _, f := range money.Findings {
+		for _, difference := range f.Differences {
+			fmt.Fprintf(w, "strategy %d\t%s\n", f.Strategy, plain(difference))
+		}
+	}
 }
 
 func writeInventory(w io.Writer, report *inventory.LedgerAudit) {

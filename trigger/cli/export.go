@@ -11,19 +11,21 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/tombola-engine/tombola/domain/proof"
 )
 
-// Export writes a strategy's draws. Two flags have variables of their own, so
+// Export writes a strategy's draws. Three flags have variables of their own, so
 // that one set for another command cannot narrow or redirect an export.
 type Export struct {
-	ID       int64  `arg:"" help:"The strategy."`
-	Proof    bool   `help:"Write the bundle that verify reads, in place of CSV."`
-	Out      string `short:"o" env:"TOMBOLA_EXPORT_OUT" placeholder:"FILE" help:"The file, which appears only once it is whole. Default: standard output."`
-	User     string `aliases:"user-id" env:"TOMBOLA_EXPORT_USER" help:"Only this player's draws."`
-	Award    int64  `aliases:"award-id" help:"Only the wins of this award."`
-	WinsOnly bool   `help:"Leave out the draws that won nothing."`
+	ID       int64    `arg:"" help:"The strategy."`
+	Proof    bool     `help:"Write the bundle that verify reads, in place of CSV."`
+	Out      string   `short:"o" env:"TOMBOLA_EXPORT_OUT" placeholder:"FILE" help:"The file, which appears only once it is whole. Default: standard output."`
+	User     string   `aliases:"user-id" env:"TOMBOLA_EXPORT_USER" help:"Only this player's draws."`
+	Award    int64    `aliases:"award-id" help:"Only the wins of this award."`
+	WinsOnly bool     `help:"Only the wins that stand: none that was voided or has lapsed."`
+	State    []string `env:"TOMBOLA_EXPORT_STATE" enum:"pending,claimed,delivered,voided,lapsed" help:"Only the wins in these states: pending (which includes claimed), claimed, delivered, voided, lapsed."`
 	Client
 }
 
@@ -32,6 +34,9 @@ func (c *Export) Run(ctx context.Context, t *Terminal) error {
 	query := url.Values{"proof": {strconv.FormatBool(c.Proof)}, "wins_only": {strconv.FormatBool(c.WinsOnly)}, "user_id": {c.User}}
 	if c.Award != 0 {
 		query.Set("award_id", strconv.FormatInt(c.Award, 10))
+	}
+	if len(c.State) > 0 {
+		query.Set("state", strings.Join(c.State, ","))
 	}
 	response, err := c.open(ctx, request{method: http.MethodGet, path: strategyPath(c.ID) + "/export?" + query.Encode()})
 	if err != nil {

@@ -77,15 +77,16 @@ func writeForecast(w io.Writer, f simulation.Forecast) {
 	fmt.Fprintln(w, "\nAWARD\tSTOCK\tMEAN WINS\t5% TO 95%\tSHARE\tMEAN PAID\tSOLD OUT\tTITLE")
 	for _, a := range f.Awards {
 		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", a.AwardID, orDash(a.Stock), report.Number(a.Wins.Mean), report.Range(a.Wins),
-			report.Share(a.Share), report.Number(a.Paid.Mean), report.RunOut(a.SoldOut, f.Runs), plain(a.Title))
+			report.Share(a.Share), report.InUnit(report.Number(a.Paid.Mean), a.Unit), report.RunOut(a.SoldOut, f.Runs), plain(a.Title))
 	}
 	if f.NoWin.Max > 0 {
 		fmt.Fprintf(w, "-\t-\t%s\t%s\t%s\t-\t-\tno win\n", report.Number(f.NoWin.Mean), report.Range(f.NoWin), report.Share(f.NoWin.Mean/float64(f.Made)))
 	}
-	if f.Paid.Max > 0 {
-		fmt.Fprintf(w, "\nAmounts paid: %s on average, %s from the 5th to the 95th percentile, %s at most.\n", report.Number(f.Paid.Mean), report.Range(f.Paid), report.Number(f.Paid.Max))
-	}
-	if f.BudgetOut != nil {
-		fmt.Fprintf(w, "The budget of %s ran out: %s.\n", f.Budget, report.RunOut(f.BudgetOut, f.Runs))
+	for _, u := range f.Units {
+		fmt.Fprintf(w, "\nAmounts paid: %s on average, %s from the 5th to the 95th percentile, %s at most.\n",
+			report.InUnit(report.Number(u.Paid.Mean), u.Unit), report.Range(u.Paid), report.Number(u.Paid.Max))
+		if u.BudgetOut != nil {
+			fmt.Fprintf(w, "The budget of %s ran out: %s.\n", report.InUnit(u.Budget, u.Unit), report.RunOut(u.BudgetOut, f.Runs))
+		}
 	}
 }

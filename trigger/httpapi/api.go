@@ -15,6 +15,7 @@ import (
 
 	"github.com/tombola-engine/tombola/domain"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/report"
 	"github.com/tombola-engine/tombola/domain/strategy"
 )
 
@@ -38,6 +39,7 @@ type API struct {
 	keys    []key
 	limiter *limiter
 	engine  *raffle.Engine
+	reports *report.Service
 	access  map[endpoint]access
 	// browsers is nil on an instance that takes neither sessions nor player tokens.
 	browsers *Browsers

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tombola-engine/tombola/domain"
+	"github.com/tombola-engine/tombola/domain/delivery"
 	"github.com/tombola-engine/tombola/domain/proof"
 )
 
@@ -26,18 +27,19 @@ const (
 
 type exportInput struct {
 	StrategyPath
-	Proof    bool   `query:"proof" doc:"The bundle that tombola verify reads, in place of CSV. It takes no filter."`
-	UserID   string `query:"user_id"`
-	AwardID  int64  `query:"award_id" minimum:"1"`
-	WinsOnly bool   `query:"wins_only"`
+	Proof    bool             `query:"proof" doc:"The bundle that tombola verify reads, in place of CSV. It takes no filter."`
+	UserID   string           `query:"user_id"`
+	AwardID  int64            `query:"award_id" minimum:"1"`
+	WinsOnly bool             `query:"wins_only" doc:"Only the wins that stand: none that was voided or has lapsed."`
+	States   []delivery.Stage `query:"state" enum:"pending,claimed,delivered,lapsed,voided" doc:"Only the wins in one of these states. pending includes claimed."`
 }
 
 func (a *API) serveExport(prover *proof.Prover) {
 	running := semaphore.NewWeighted(maxExports)
 	handle(a, route{admin, http.MethodGet, "/v1/strategies/{id}/export", "exportDraws", "Stream the draws as CSV, or as a proof bundle"},
 		func(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
-			filter := proof.Filter{User: in.UserID, Award: in.AwardID, WinsOnly: in.WinsOnly}
-			if in.Proof && filter != (proof.Filter{}) {
+			filter := proof.Filter{User: in.UserID, Award: in.AwardID, WinsOnly: in.WinsOnly, Stages: in.States}
+			if in.Proof && !filter.All() {
 				return nil, domain.Invalidf("a proof holds every draw, so it takes no filter")
 			}
 			return &huma.StreamResponse{Body: func(stream huma.Context) {

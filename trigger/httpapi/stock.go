@@ -7,6 +7,7 @@ import (
 
 	"github.com/tombola-engine/tombola/domain/inventory"
 	"github.com/tombola-engine/tombola/domain/raffle"
+	"github.com/tombola-engine/tombola/domain/report"
 	"github.com/tombola-engine/tombola/domain/stock"
 )
 
@@ -40,6 +41,7 @@ type Audit struct {
 	Clean     bool                   `json:"clean"`
 	Awards    []stock.Finding        `json:"awards"`
 	Players   raffle.PlayerAudit     `json:"players"`
+	Money     report.MoneyAudit      `json:"money"`
 	Inventory *inventory.LedgerAudit `json:"inventory,omitempty" doc:"In the audit of everything."`
 }
 
@@ -49,8 +51,12 @@ func (a *API) audit(ctx context.Context, id int64) (Audit, error) {
 		return Audit{}, err
 	}
 	players, err := a.engine.AuditPlayers(ctx, id)
-	clean := players.Differences == 0 && !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
-	return Audit{Clean: clean, Awards: findings, Players: players}, err
+	if err != nil {
+		return Audit{}, err
+	}
+	money, err := a.reports.Audit(ctx, id)
+	clean := players.Differences == 0 && money.Differences == 0 && !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
+	return Audit{Clean: clean, Awards: findings, Players: players, Money: money}, err
 }
 
 func (a *API) serveStock() {
@@ -72,8 +78,8 @@ func (a *API) serveWholeAudit(goods *inventory.Inventory) {
 			if err != nil {
 				return nil, err
 			}
-			report, err := goods.Audit(ctx)
-			audit.Clean, audit.Inventory = audit.Clean && report.Faulty == 0, &report
+			ledger, err := goods.Audit(ctx)
+			audit.Clean, audit.Inventory = audit.Clean && ledger.Faulty == 0, &ledger
 			return replyWith(audit, err)
 		})
 }

@@ -66,9 +66,9 @@ func short(figure float64) string {
 
 // curve draws a total over time. A ceiling far above it would flatten it, and
 // is left out.
-func curve(f simulation.Forecast, total func(simulation.Point) float64, ceiling float64, ceilingName string) chart {
+func curve(f simulation.Forecast, total func(point int) float64, ceiling float64, ceilingName string) chart {
 	c := chart{Across: [2]string{f.StartsAt.Format("Jan 2 15:04"), f.EndsAt.Format("Jan 2 15:04")}}
-	highest := total(f.Timeline[len(f.Timeline)-1])
+	highest := total(len(f.Timeline) - 1)
 	if ceiling > 3*highest {
 		ceiling = 0
 	}
@@ -77,8 +77,8 @@ func curve(f simulation.Forecast, total func(simulation.Point) float64, ceiling 
 		c.Ceiling = &tick{y(ceiling), ceilingName + " " + Number(ceiling)}
 	}
 	points := []string{fmt.Sprint(plotLeft, ",", plotBase)}
-	for i, point := range f.Timeline {
-		points = append(points, fmt.Sprintf("%.1f,%.1f", plotLeft+plotWidth*float64(i+1)/float64(len(f.Timeline)), y(total(point))))
+	for i := range f.Timeline {
+		points = append(points, fmt.Sprintf("%.1f,%.1f", plotLeft+plotWidth*float64(i+1)/float64(len(f.Timeline)), y(total(i))))
 	}
 	c.Curve = strings.Join(points, " ")
 	return c
@@ -93,32 +93,32 @@ func awardChart(f simulation.Forecast, index int) chart {
 	if award.SoldOut != nil {
 		note = "sold out " + RunOut(award.SoldOut, f.Runs)
 	}
-	c := curve(f, func(p simulation.Point) float64 { return p.Wins[index] }, stock, "stock")
+	c := curve(f, func(point int) float64 { return f.Timeline[point].Wins[index] }, stock, "stock")
 	c.Title, c.Note = award.Title, note
 	return c
 }
 
-func moneyCharts(f simulation.Forecast) []chart {
-	if f.Paid.Max == 0 {
+func moneyCharts(f simulation.Forecast, u simulation.UnitForecast) []chart {
+	if u.Paid.Max == 0 {
 		return nil
 	}
-	budget, _ := strconv.ParseFloat(f.Budget, 64) // 0 without one
-	paid := curve(f, func(p simulation.Point) float64 { return p.Paid }, budget, "budget")
-	paid.Title, paid.Note = "Paid so far", "the mean of the runs"
-	if f.BudgetOut != nil {
-		paid.Note = "ran out " + RunOut(f.BudgetOut, f.Runs)
+	budget, _ := strconv.ParseFloat(u.Budget, 64) // 0 without one
+	paid := curve(f, func(point int) float64 { return u.Timeline[point] }, budget, "budget")
+	paid.Title, paid.Note = titleIn("Paid so far", u.Unit), "the mean of the runs"
+	if u.BudgetOut != nil {
+		paid.Note = "ran out " + RunOut(u.BudgetOut, f.Runs)
 	}
-	if f.Paid.Min == f.Paid.Max {
+	if u.Paid.Min == u.Paid.Max {
 		return []chart{paid}
 	}
-	return []chart{paid, histogram(f)}
+	return []chart{paid, histogram(u)}
 }
 
-func histogram(f simulation.Forecast) chart {
-	c := chart{Title: "Total paid, run by run", Note: "runs in each band", Across: [2]string{Number(f.Paid.Min), Number(f.Paid.Max)}}
-	bands := make([]float64, min(int(math.Sqrt(float64(f.Runs)))+2, 24))
-	for _, paid := range f.PaidByRun {
-		bands[min(int((paid-f.Paid.Min)/(f.Paid.Max-f.Paid.Min)*float64(len(bands))), len(bands)-1)]++
+func histogram(u simulation.UnitForecast) chart {
+	c := chart{Title: titleIn("Total paid, run by run", u.Unit), Note: "runs in each band", Across: [2]string{Number(u.Paid.Min), Number(u.Paid.Max)}}
+	bands := make([]float64, min(int(math.Sqrt(float64(len(u.PaidByRun))))+2, 24))
+	for _, paid := range u.PaidByRun {
+		bands[min(int((paid-u.Paid.Min)/(u.Paid.Max-u.Paid.Min)*float64(len(bands))), len(bands)-1)]++
 	}
 	y, width := c.scale(max(slices.Max(bands), 4)), plotWidth/float64(len(bands))
 	for i, runs := range bands {
@@ -126,3 +126,5 @@ func histogram(f simulation.Forecast) chart {
 	}
 	return c
 }
+
+func titleIn(title, unit string) string { return strings.TrimSuffix(title+", in "+unit, ", in ") }

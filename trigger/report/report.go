@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"strings"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -26,6 +27,9 @@ func Number(figure float64) string {
 	}
 	return message.NewPrinter(language.English).Sprint(number.Decimal(figure, number.MaxFractionDigits(places)))
 }
+
+// InUnit puts a unit after a figure, if there is one.
+func InUnit(figure, unit string) string { return strings.TrimSpace(figure + " " + unit) }
 
 // Share writes a part of the draws, no finer than a simulation knows it.
 func Share(share float64) string { return Number(100*share) + "%" }
@@ -64,7 +68,7 @@ func Refusals(f simulation.Forecast) string {
 var source string
 
 var page = template.Must(template.New("report").Funcs(template.FuncMap{
-	"number": Number, "count": count, "spread": Range, "scenario": Scenario, "percent": Share,
+	"number": Number, "count": count, "spread": Range, "scenario": Scenario, "percent": Share, "inUnit": InUnit,
 }).Parse(source))
 
 // Write writes the HTML report.
@@ -76,7 +80,10 @@ func Write(w io.Writer, f simulation.Forecast) error {
 		NoWinShare      float64
 		Money, ByAward  []chart
 		ChartsLeftOut   int
-	}{Forecast: f, MomentLayout: momentLayout, NoWinShare: f.NoWin.Mean / float64(max(f.Made, 1)), Money: moneyCharts(f)}
+	}{Forecast: f, MomentLayout: momentLayout, NoWinShare: f.NoWin.Mean / float64(max(f.Made, 1))}
+	for _, unit := range f.Units {
+		data.Money = append(data.Money, moneyCharts(f, unit)...)
+	}
 	for i, award := range f.Awards {
 		if award.Stock != nil {
 			data.Finite++

@@ -5,6 +5,8 @@ import { diagram } from './diagram.js';
 import { rules } from './editor/labels.js';
 import { awardName, t } from './text.js';
 
+const excluded = (steps) => steps.some(({ reason }) => reason === 'excluded') && t('Kept out by its conditions');
+
 export function treeDiagram(tree, titles, steps = []) {
   const own = steps.filter((step) => step.tree === tree.id);
   const nodes = [];
@@ -17,7 +19,7 @@ export function treeDiagram(tree, titles, steps = []) {
     const gives = kind === 'rule_luck_award' && titles.get(parseInt(node.value, 10));
     nodes.push({
       key, title: rule.name, lit: here.length > 0, tone: kind === 'rule_luck_award' ? 'warn' : '',
-      detail: [node.key !== kind && node.key, gives, node.value].filter(Boolean).join(' · '),
+      detail: [node.key !== kind && node.key, gives, node.value, excluded(here)].filter(Boolean).join(' · '),
     });
     // The verdict that leads towards the prize comes first, so that it runs straight down.
     const verdicts = kind === 'rule_stock' ? ['take_over', 'allow'] : ['allow', 'take_over'];
@@ -39,7 +41,7 @@ export function treeDiagram(tree, titles, steps = []) {
 function takeOverOf(link) {
   const rule = rules[link.rule];
   if (link.rule === 'rule_blacklist') return { passes: rule.allow, takes: rule.take_over, tone: 'warn', title: t('The list’s award'), detail: t('If it is in stock') };
-  if (link.rule === 'rule_weight') return { passes: rule.allow, takes: rule.take_over, tone: 'good', title: t('Pick within the tier'), detail: t('Skips the tree') };
+  if (link.rule === 'rule_weight') return { passes: rule.allow, takes: rule.take_over, tone: 'good', title: t('Pick within the tier'), detail: t('Skips locks') };
   if (link.awards?.length > 0) return { passes: rule.take_over, takes: rule.allow, tone: 'good', title: t('Pick among its awards'), detail: link.awards.join(', ') };
   return { passes: rule.allow, takes: rule.take_over, tone: 'end', title: t('Fallback') };
 }
@@ -66,7 +68,7 @@ export function chainDiagram(strategy, titles, steps = [], draw = null) {
     const tookHere = step?.verdict === 'TAKE_OVER';
     tookOver ||= tookHere;
     next({ key: `link ${i}`, title: rules[link.rule].name, detail: link.value, lit: Boolean(step) }, passes, !tookHere);
-    aside(`link ${i}`, takes, { ...target, key: `taken ${i}`, lit: tookHere });
+    aside(`link ${i}`, takes, { ...target, detail: (tookHere && excluded(steps)) || target.detail, key: `taken ${i}`, lit: tookHere });
   });
 
   const pick = stepOf('pick');

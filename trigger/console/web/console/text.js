@@ -41,6 +41,8 @@ export const awardName = (id, titles) => (id ? titles.get(Number(id)) ?? t('Awar
 /** For a row of odds. */
 export const outcomeOf = (row) => (row.award_id === null ? t('No win') : row.title);
 
-export const prizeOf = (draw) => (draw.award_id === null ? t('No win') : draw.amount ? `${draw.award_title} · ${number(draw.amount)}` : draw.award_title);
+export const inUnit = (figure, unit) => (unit ? `${figure} ${unit}` : figure);
+
+export const prizeOf = (draw) => (draw.award_id === null ? t('No win') : draw.amount ? `${draw.award_title} · ${inUnit(number(draw.amount), draw.unit)}` : draw.award_title);
 
 export const titlesOf = (awards) => new Map(awards.map((award) => [Number(award.award_id ?? award.id), award.title]));

@@ -1,7 +1,7 @@
 import { fill, h } from '../shared/dom.js';
 import { icon } from '../shared/icons.js';
 
-export const prizeText = (draw) => (draw.amount ? `${draw.award_title} · ${draw.amount}` : draw.award_title);
+export const prizeText = (draw) => (draw.amount ? `${draw.award_title} · ${draw.amount}${draw.unit ? ` ${draw.unit}` : ''}` : draw.award_title);
 
 const mostPagesAtOnce = 5;
 

@@ -2,7 +2,7 @@ import { fill, h } from '../../shared/dom.js';
 import { post, strategyPath } from '../api.js';
 import { columns, gauge } from '../charts.js';
 import { sliced, table } from '../tables.js';
-import { about, number, percent, t } from '../text.js';
+import { about, inUnit, number, percent, t } from '../text.js';
 import { badge, button, countInput, field, later, muted, notice, select, stacked, stats } from '../ui.js';
 
 const dayLength = 86_400_000;
@@ -20,21 +20,22 @@ function report(result) {
 
   const chart = h('div');
   const plot = (index) => fill(chart, columns(result.timeline.map((point, i, { length }) => {
-    const value = index === 'paid' ? point.paid : point.wins[index];
+    const value = point.wins[index] ?? result.units[index - point.wins.length].timeline[i];
     return { value, tick: i % Math.ceil(length / 4) === Math.floor(length / 8) && day(point.at), text: `${day(point.at)}\n${about(value)}` };
   }), t('Running total over the campaign')));
   const first = Math.max(0, result.awards.findIndex((award) => award.sold_out));
   plot(first);
-  const pays = result.paid.max > 0;
+  const paidIn = ({ unit }) => (unit ? `${t('Amounts paid')} · ${unit}` : t('Amounts paid'));
   return [
     stats(
       [t('Draws made'), number(result.draws_made), result.draws_refused > 0 && t('{count} more were refused', { count: number(result.draws_refused) })],
       [t('No win'), percent(result.no_win.mean / (result.draws_made || 1))],
-      pays && [t('Amounts paid'), about(result.paid.mean), range(result.paid)]),
-    result.budget_out && notice('warn', t('The budget runs out: {day}.', { day: day(result.budget_out.median) })),
+      ...result.units.map((each) => [paidIn(each), about(each.paid.mean), range(each.paid)])),
+    result.units.map(({ unit, budget, budget_out: out }) =>
+      out && notice('warn', t('The budget of {budget} runs out: {day}.', { budget: inUnit(number(budget), unit), day: day(out.median) }))),
     awards,
     field(t('Running total over the campaign'),
-      select([...result.awards.map((award, i) => [i, award.title]), ...(pays ? [['paid', t('Amounts paid')]] : [])], { value: first, onchange: ({ target }) => plot(target.value) })),
+      select([...result.awards.map(({ title }) => title), ...result.units.map(paidIn)].map((name, i) => [i, name]), { value: first, onchange: ({ target }) => plot(target.value) })),
     chart,
   ];
 }

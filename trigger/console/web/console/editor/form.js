@@ -14,7 +14,7 @@ import { newTree } from './templates.js';
 const numeric = { inputmode: 'decimal' };
 
 /** The fields of an award that are under More settings. */
-const folded = ['subtitle', 'value', 'tree', 'max_per_user', 'pity', 'release', 'sku', 'claim_within', 'codes'];
+const folded = ['subtitle', 'amount', 'cost', 'unit', 'value', 'tree', 'max_per_user', 'pity', 'release', 'sku', 'claim_within', 'codes'];
 
 /** A browser measures every option of a list, so a longer one gets its options only when it is reached for. */
 const mostOptionsAhead = 50;
@@ -31,6 +31,7 @@ export class Form {
   #search = '';
   #general = h('.stack');
   #zones = h('datalist', { id: 'zones' });
+  #budgets = h('.fields');
   #links = h('div');
   #awards = sliced(20, (rows) => this.#afterDrawing(rows.map((index) => this.#award(index))));
   #trees = sliced(5, (trees, start) => this.#afterDrawing(trees.map((tree, i) => this.#tree(tree, start + i))));
@@ -167,10 +168,39 @@ export class Form {
         text('ends_at', { ...moment, hint: t('Empty never ends.') }),
         text('timezone', { props: { list: 'zones', placeholder: 'UTC', onfocus: offerZones }, hint: t('Days and months begin in it.') }),
         choice('fallback_award', () => [['', t('No win')], ...draft.awards.map(({ id, title }) => [id, `${id} · ${title ?? ''}`])], { hint: t('When a prize is locked or sold out.') }),
-        text('budget', { props: { ...numeric, placeholder: t('No limit') }, hint: t('The most paid out in amounts.') }),
         text('webhook', { props: { placeholder: 'https://', inputmode: 'url' }, hint: t('Is told of each win.'), wide: true }))),
+      card(t('Budget'), { detail: t('The most that amounts and costs may come to. With any budget, each unit needs a figure or the word unlimited.') },
+        group('budget', 'div', fill(this.#budgets, this.#budgetFields()))),
       card(t('Limits'), { detail: t('Free draws for each player. The wheel needs at least one limit.') }, group('limits', '.fields', ['day', 'month', 'total'].map(limit))),
     ];
+  }
+
+  /** One field for each unit. A bare budget stands under the empty one. */
+  #budgetFields() {
+    const draft = this.#draft;
+    const typed = new Map(typeof draft.budget === 'object' ? Object.entries(draft.budget ?? {}) : [['', draft.budget]]);
+    const isSet = (unit) => String(typed.get(unit) ?? '') !== '';
+    const units = new Set([...[...typed.keys()].filter(isSet), ...draft.awards.map(({ unit }) => String(unit ?? '').trim()).filter(Boolean)]);
+    return (units.size > 0 ? [...units] : ['']).map((unit) => {
+      const own = { budget: typed.get(unit) };
+      const after = () => {
+        const set = [...typed.set(unit, own.budget)].filter(([name]) => isSet(name));
+        draft.budget = set.every(([name]) => name === '') ? typed.get('') : Object.fromEntries(set);
+      };
+      const element = this.#fieldsOf(own, '').text('budget', { label: unit || t('Amounts with no unit'), props: { placeholder: t('No limit') }, after });
+      element.dataset.path = unit ? `budget.${unit}` : 'budget';
+      return element;
+    });
+  }
+
+  /** An amount is one figure, or a range once it has an upper end. */
+  #amountFields(award, path) {
+    const ends = typeof award.amount === 'object' ? { ...award.amount } : { min: award.amount };
+    const after = () => (award.amount = ends.max ? { ...ends } : ends.min);
+    const { text } = this.#fieldsOf(ends, `${path}.`);
+    const from = text('min', { label: labels.amount, props: numeric, hint: t('What the winner is paid.'), after });
+    from.dataset.path = path;
+    return [from, text('max', { label: t('Amount up to'), props: numeric, hint: t('For a random amount. 1 to 100 pays whole numbers; 1.00 to 100 pays hundredths.'), after })];
   }
 
   #tools(list, index, name) {
@@ -220,11 +250,11 @@ export class Form {
       text('title'),
       text(this.rate, { props: this.rate === 'chance' ? { placeholder: '0.5%' } : numeric }),
       text('stock', { props: { ...numeric, placeholder: t('Unlimited') } }),
-      h('.tools', this.#tools(awards, index, name))), this.#moreSettings(award, fields));
+      h('.tools', this.#tools(awards, index, name))), this.#moreSettings(award, `awards[${index}]`, fields));
   }
 
   /** They are most of the form's fields, so they are made only when unfolded. */
-  #moreSettings(award, { text, choice }) {
+  #moreSettings(award, path, { text, choice }) {
     const more = h('details', { ontoggle: () => (more.open ? more.unfold() : this.#expanded.delete(award)) },
       h('summary', t('More settings'), folded.map((name) => Boolean(award[name]) && h('span.badge', labels[name]))));
     more.unfold = () => {
@@ -233,7 +263,10 @@ export class Form {
       if (more.querySelector('.fields')) return;
       more.append(h('.fields',
         text('subtitle'),
-        text('value', { hint: t('Text, or a range such as 1,100.') }),
+        this.#amountFields(award, `${path}.amount`),
+        text('cost', { props: numeric, hint: t('What a win costs you. Players never see it.') }),
+        text('unit', { props: { placeholder: 'CNY' }, hint: t('Of the amount and the cost.'), after: () => fill(this.#budgets, this.#budgetFields()) }),
+        text('value', { hint: t('Text that the winner is handed.') }),
         choice('tree', () => [['', t('None')], ...this.#draft.trees.map(({ id }) => [id, id])]),
         text('max_per_user', { props: { ...numeric, placeholder: t('No limit') } }),
         text('pity', { props: numeric, hint: t('Given by this draw at the latest.') }),

@@ -2,8 +2,21 @@ import { h } from '../../shared/dom.js';
 import { call, post, strategyPath } from '../api.js';
 import { changesTable } from '../changes.js';
 import { ask } from '../dialogs.js';
-import { t } from '../text.js';
-import { segmented, toast } from '../ui.js';
+import { sliced, table } from '../tables.js';
+import { inUnit, number, t } from '../text.js';
+import { nothing, segmented, stacked, toast } from '../ui.js';
+
+function amountOf({ amount_from: from, amount_to: to, amount_step: step, unit }) {
+  if (!to) return nothing();
+  return step ? stacked(`${number(from)} – ${inUnit(number(to), unit)}`, t('In steps of {step}', { step: number(step) })) : inUnit(number(to), unit);
+}
+
+const paysTable = (pays) => pays.length > 0 && h('.pays', sliced(12, (rows) => table([
+  [t('What each award pays'), (row) => row.title, 'lead'],
+  [t('Amount'), amountOf, 'number'],
+  [t('Cost'), (row) => (row.cost ? inUnit(number(row.cost), row.unit) : nothing()), 'number'],
+  [t('Text for the winner'), (row) => row.value ?? nothing(), 'text'],
+], rows)).show(pays));
 
 /**
  * Shows what a file would change, and publishes it if the operator agrees.
@@ -11,8 +24,8 @@ import { segmented, toast } from '../ui.js';
  * The outcome is 'published', 'conflict' or none.
  */
 export async function review({ id, file, titles, title, forecastOf, store }) {
-  const { changes } = await post(strategyPath(id, '/preview'), file);
-  const difference = changesTable(changes, titles);
+  const { changes, pays } = await post(strategyPath(id, '/preview'), file);
+  const difference = h('div', h('.stack', changesTable(changes, titles), paysTable(pays.filter((row) => row.amount_to || row.cost || row.value))));
   const simulation = h('div', { hidden: true });
   const show = async (part) => {
     const { forecast } = await import('./forecast.js');

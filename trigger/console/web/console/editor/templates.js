@@ -8,7 +8,7 @@ const lockTree = (draws) => ({
   nodes: [
     { key: 'rule_lock', value: draws, allow: 'rule_stock', take_over: 'rule_luck_award' },
     { key: 'rule_stock', allow: 'rule_luck_award' },
-    { key: 'rule_luck_award', value: '101:1,100' },
+    { key: 'rule_luck_award', value: '101' },
   ],
 });
 
@@ -20,12 +20,12 @@ export const templates = {
     strategy: {
       name: t('Lucky wheel'), timezone, fallback_award: 101, limits: { day: 3 },
       awards: [
-        { id: 101, title: t('Points'), weight: 50, value: '1,100' },
+        { id: 101, title: t('Points'), weight: 50, amount: { min: '1', max: '100' }, unit: 'points' },
         { id: 102, title: t('Free shipping'), weight: 25, stock: 5000 },
         { id: 103, title: t('10% off'), weight: 15, stock: 2000 },
         { id: 104, title: t('Coffee'), weight: 8, stock: 500 },
-        { id: 105, title: t('Headphones'), weight: 1.9, stock: 50, tree: 'tree_lock' },
-        { id: 106, title: t('Phone'), weight: 0.1, stock: 3, tree: 'tree_lock', max_per_user: 1 },
+        { id: 105, title: t('Headphones'), weight: 1.9, stock: 50, tree: 'tree_lock', cost: '299', unit: 'CNY' },
+        { id: 106, title: t('Phone'), weight: 0.1, stock: 3, tree: 'tree_lock', max_per_user: 1, cost: '4999', unit: 'CNY' },
       ],
       trees: [lockTree('3')],
     },
@@ -37,13 +37,13 @@ export const templates = {
     strategy: {
       name: t('Daily nine-grid'), timezone, limits: { day: 1 },
       awards: [
-        { id: 101, title: t('Points'), chance: '30%', value: '1,100' },
+        { id: 101, title: t('Points'), chance: '30%', amount: { min: '1', max: '100' }, unit: 'points' },
         { id: 102, title: t('Free shipping'), chance: '15%', stock: 5000 },
         { id: 103, title: t('10% off'), chance: '10%', stock: 2000 },
         { id: 104, title: t('Coffee'), chance: '4%', stock: 500 },
         { id: 105, title: t('Cinema ticket'), chance: '1%', stock: 200 },
-        { id: 106, title: t('Headphones'), chance: '0.2%', stock: 50, max_per_user: 1 },
-        { id: 107, title: t('Phone'), chance: '0.01%', stock: 3, max_per_user: 1 },
+        { id: 106, title: t('Headphones'), chance: '0.2%', stock: 50, max_per_user: 1, cost: '299', unit: 'CNY' },
+        { id: 107, title: t('Phone'), chance: '0.01%', stock: 3, max_per_user: 1, cost: '4999', unit: 'CNY' },
       ],
     },
   },

@@ -23,13 +23,19 @@ const playerColumns = [
   [t('Result'), (row) => h('span.problem', row.kind === 'gap' ? t('Some of their draws are missing.') : t('Won award {id} more often than its limit allows.', { id: row.award_id }))],
 ];
 
-function report({ clean, awards, players, inventory }) {
+const moneyColumns = [[t('Strategy'), (row) => h('a', { href: `#/strategies/${row.strategy_id}` }, `#${row.strategy_id}`), 'lead'], [t('Result'), verdict]];
+
+function report({ clean, awards, players, money, inventory }) {
   const faultsFirst = awards.toSorted((a, b) => b.differences.length - a.differences.length);
   return [
     clean ? notice('good', h('strong', t('Everything adds up.'))) : notice('bad', h('strong', t('The audit found differences.'))),
     awards.length > 0 && card(t('Awards'), { detail: t('SQL follows the records by a few seconds, which is no difference.') }, sliced(25, (rows) => table(awardColumns, rows)).show(faultsFirst)),
     players.differences > 0 && card(t('Draws by player'), { detail: t('Differences: {count} · shown: {shown}', { count: number(players.differences), shown: number(players.findings.length) }) },
       sliced(25, (rows) => table(playerColumns, rows)).show(players.findings)),
+    card(t('Money'), {
+      detail: t('What was paid, the budgets and the sums behind the report, against the wins.'),
+      actions: money.differences === 0 ? badge(t('Agrees'), 'good') : badge(t('Differences: {count}', { count: number(money.differences) }), 'bad'),
+    }, money.differences > 0 && sliced(10, (rows) => table(moneyColumns, rows)).show(money.findings)),
     inventory && card(t('Inventory'), { detail: t('SKUs: {skus} · ledger lines: {lines}', { skus: number(inventory.skus), lines: number(inventory.ledger_lines) }) },
       inventory.skus_with_differences > 0 && sliced(25, (rows) => table([['SKU', (row) => row.sku, 'lead'], [t('Result'), verdict]], rows)).show(inventory.findings)),
   ];

@@ -36,14 +36,16 @@ const summary = (g) => stats(
   [t('Draws'), number(g.draws)],
   [t('Wins'), number(g.wins), g.draws > 0 && t('{share} of draws', { share: percent(g.wins / g.draws) })],
   [t('Stock left'), g.stock_left === null ? t('Unlimited') : number(g.stock_left), g.stock_left !== null && t('of {total}', { total: number(g.stock_total) })],
-  [t('Amounts paid'), number(g.paid), g.budget && t('of {total}', { total: number(g.budget) })]);
+  ...g.units.map(({ unit, paid, budget, budget_used: used }) => [
+    unit ? `${t('Amounts paid')} · ${unit}` : t('Amounts paid'), number(paid), budget && t('Budget used: {used} of {total}', { used: number(used), total: number(budget) }),
+  ]));
 
 const mostNamed = 8;
 
 const warning = (titles) => (each) => {
   const { tone, sentence } = describeWarning(each);
   const names = (each.awards ?? []).slice(0, mostNamed).map((id) => awardName(id, titles));
-  return notice(tone, [sentence, ' ', h('strong', names.join(', '), each.awards?.length > mostNamed && ', …')]);
+  return notice(tone, [sentence, ' ', h('strong', each.unit, names.join(', '), each.awards?.length > mostNamed && ', …')]);
 };
 
 /** Raises the stock in the saved rows, then shows all that publishing them would change. */
@@ -80,7 +82,7 @@ const verdicts = {
 function observedRows(rows, draws) {
   const most = Math.max(1, ...rows.flatMap((row) => [row.observed, row.expected]));
   return table([
-    [t('Outcome'), (row) => stacked(outcomeOf(row), row.diverted > 0 && t('{count} locked, capped or sold out', { count: number(row.diverted) })), 'lead'],
+    [t('Outcome'), (row) => stacked(outcomeOf(row), row.diverted > 0 && t('{count} locked, excluded, capped or sold out', { count: number(row.diverted) })), 'lead'],
     [t('Picks'), (row) => gauge({ value: row.observed / most, mark: row.expected / most }), 'bar'],
     [t('Observed'), (row) => stacked(percent(row.observed / draws), number(row.observed)), 'number'],
     [t('Expected'), (row) => stacked(percent(row.expected / draws), about(row.expected)), 'number'],

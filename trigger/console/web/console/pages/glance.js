@@ -29,8 +29,9 @@ const warnings = {
   low_stock: ['warn', t('Low stock'), t('These awards have a tenth of their stock or less:')],
 };
 
-export function describeWarning({ code, awards }) {
+export function describeWarning({ code, awards, unit }) {
   const [tone, label, sentence] = warnings[code];
+  if (unit) return { tone, sentence, label: `${label} · ${unit}` };
   return { tone, sentence, label: awards?.length > 1 ? `${label} · ${number(awards.length)}` : label };
 }
 

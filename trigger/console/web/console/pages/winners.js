@@ -103,8 +103,8 @@ export async function winnersPage(visit, { id, version }, frame) {
   ]);
   frame.watch(showWebhook); // the list holds still, so that no button moves from under the pointer
 
-  const exportWins = linkButton([icon('download'), t('Export CSV')], '', '', { id: 'export', download: '', title: t('The wins of the chosen player and award, in every state.') });
-  const aimExport = () => (exportWins.href = withQuery(strategyPath(id, '/export'), { wins_only: true, user_id: query.user, award_id: query.award }));
+  const exportWins = linkButton([icon('download'), t('Export CSV')], '', '', { id: 'export', download: '', title: t('The wins that the filters match, with their codes and claim details.') });
+  const aimExport = () => (exportWins.href = withQuery(strategyPath(id, '/export'), { state: query.state || Object.keys(stages).join(), user_id: query.user, award_id: query.award }));
   const filter = (values) => {
     visit.remember(values);
     aimExport();
