@@ -129,6 +129,20 @@ func TestTextStaysAsItWasTyped(t *testing.T) {
 	assert.Equal(t, "🎁 a//b /* c */ ,]", read(t, edit(t, cleanJSON(t), "Phone", `\ud83c\udf81 a//b /* c */ ,]`)).Awards[1].Title)
 }
 
+func TestOddSpacesStayInsideQuotes(t *testing.T) {
+	for written, title := range map[string]string{
+		"\n      \"Big\u3000mug\"":         "Big\u3000mug",
+		"\n\u00a0     'Mug:\u00a0big'":     "Mug:\u00a0big",
+		" 'It''s red, size:\u3000XL'":      "It's red, size:\u3000XL",
+		" |-\n      A\n      \"b\u00a0c\"": "A\n\"b\u00a0c\"",
+	} {
+		assert.Equal(t, title, read(t, edit(t, cleanYAML, " Phone", written)).Awards[1].Title)
+	}
+	assert.Equal(t, "Red, size:\u3000XL", read(t, "{\"id\":1,\"awards\":[{\"id\":1,\"weight\":1,\"title\":\"Red, size:\u3000XL\"}]}").Awards[0].Title)
+	listed := "rule: rule_blacklist\n    value: |\n      101:\n      \"ada\u3000lee\""
+	assert.Equal(t, "101:\n\"ada\u3000lee\"\n", read(t, edit(t, cleanYAML, `{rule: rule_blacklist, value: "101:ada,007"}`, listed)).Chain[0].Value)
+}
+
 func TestAnchorsShareFields(t *testing.T) {
 	s := read(t, "id: 1\nawards:\n  - &base {id: 1, title: &name A, weight: 2, stock: 5}\n  - {<<: *base, id: 2, stock: null, subtitle: *name}\n")
 	assert.Equal(t, strategy.Award{ID: 2, Title: "A", Subtitle: "A", Weight: "2"}, s.Awards[1])

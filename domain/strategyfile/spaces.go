@@ -1,7 +1,6 @@
 package strategyfile
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 )
@@ -13,7 +12,7 @@ var (
 	oddSpace = regexp.MustCompile(`[` + oddSpaces + `]`)
 	// layout matches indentation, or a key with the spaces around it, and then any quoted value.
 	layout = regexp.MustCompile(strings.ReplaceAll(
-		`(?m)((?:^·*(?:-·+)*(?:\{·*)?|[{,]·*)"?[a-zA-Z_]+"?·*:(?:·+|$)|^·*(?:-·+)*)("(?:[^"\\]|\\.)*"|'[^']*')?`, "·", `[ `+oddSpaces+`]`))
+		`(?m)((?:^·*(?:-·+)*(?:\{·*)?|[{,]·*)(?:"[a-zA-Z_]+"·*:·*|[a-zA-Z_]+·*:(?:·+|$))|^·*(?:-·+)*)("(?:[^"\\]|\\.)*"|(?:'[^']*')+)?`, "·", `[ `+oddSpaces+`]`))
 )
 
 // plainSpaces mends the spaces that lay a file out, and leaves those inside its values.
@@ -25,11 +24,7 @@ func plainSpaces(text []byte) []byte {
 		if !oddSpace.Match(match) {
 			return match
 		}
-		_, afterKey, hasKey := bytes.Cut(match, []byte(":"))
-		end := len(match)
-		if value := bytes.IndexAny(afterKey, `"'`); hasKey && value >= 0 {
-			end -= len(afterKey) - value
-		}
+		end := len(layout.FindSubmatch(match)[1]) // where the value starts
 		return append(oddSpace.ReplaceAll(match[:end], []byte(" ")), match[end:]...)
 	})
 }
