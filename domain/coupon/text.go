@@ -37,7 +37,7 @@ func textTable(data []byte, layout Layout) (table, error) {
 		return table{}, domain.Invalidf("separator must be comma, semicolon, tab, space or pipe")
 	}
 	if note := separatorNote.FindStringSubmatch(text); note != nil {
-		if text = text[len(note[0]):]; strings.Contains(",;\t|", note[1]) {
+		if text = text[len(note[0]):]; strings.ContainsAny(note[1], ",;\t|") {
 			t.separator = cmp.Or(t.separator, rune(note[1][0]))
 		}
 	}

@@ -22,8 +22,8 @@ import (
 
 func lines(codes []string) string { return "code\n" + strings.Join(codes, "\n") }
 
-func (s shop) withdraw(id int64, file string) coupon.CodeWithdrawal {
-	return servertest.As[coupon.CodeWithdrawal](s.post(codesPath(id)+"/withdraw", file))
+func (s shop) withdraw(file string) coupon.CodeWithdrawal {
+	return servertest.As[coupon.CodeWithdrawal](s.post(codesPath(1)+"/withdraw", file))
 }
 
 func (s shop) withdrawAll(id int64) coupon.CodeWithdrawal {
@@ -123,8 +123,8 @@ func TestCodesThatNobodyHasWonAreWithdrawn(t *testing.T) {
 	assert.Equal(t, coupon.CodeWithdrawal{
 		Withdrawn: 1, Won: 1, Absent: 2, Total: 4, Used: 1, Left: 3,
 		Skipped: []coupon.SkippedCode{{Line: 1, Reason: "won"}, {Line: 3, Reason: "absent"}, {Line: 5, Reason: "absent"}},
-	}, s.withdraw(1, file))
-	assert.Zero(t, s.withdraw(1, file).Withdrawn)
+	}, s.withdraw(file))
+	assert.Zero(t, s.withdraw(file).Withdrawn)
 	assert.Equal(t, "A5", shops[1].Draw(1, "bo").Code, "the last code takes the place of the one that left")
 
 	assert.Equal(t, coupon.CodeWithdrawal{Withdrawn: 2, Won: 2, Skipped: []coupon.SkippedCode{}, Total: 2, Used: 2}, s.withdrawAll(1))
@@ -179,7 +179,7 @@ func TestAWithdrawalOfSeveralTransactions(t *testing.T) {
 	s := open(t)
 	s.Apply(1, vouchers)
 	s.importCodes(1, lines(numbered(0, 11_003)))
-	assert.EqualValues(t, 5500, s.withdraw(1, lines(numbered(0, 5500))).Withdrawn)
+	assert.EqualValues(t, 5500, s.withdraw(lines(numbered(0, 5500))).Withdrawn)
 	assert.EqualValues(t, 5503, s.Number("SELECT MAX(slot) FROM coupon_code"))
 	won := s.Draw(1, "ann").Code
 	assert.Contains(t, numbered(5500, 5503), won)
@@ -226,7 +226,7 @@ func TestCodesAreWithdrawnFromBelowWonOnes(t *testing.T) {
 				case step < 9:
 					random.Shuffle(len(unwon), func(i, j int) { unwon[i], unwon[j] = unwon[j], unwon[i] })
 					count := 1 + random.IntN(len(unwon))
-					require.EqualValues(t, count, s.withdraw(1, lines(slices.Concat(unwon[:count], won))).Withdrawn)
+					require.EqualValues(t, count, s.withdraw(lines(slices.Concat(unwon[:count], won))).Withdrawn)
 					unwon = unwon[count:]
 					s.AuditIsClean()
 				default:
@@ -238,7 +238,7 @@ func TestCodesAreWithdrawnFromBelowWonOnes(t *testing.T) {
 			s.importCodes(1, lines(numbered(9000, 9)))
 			won = append(won, s.drawPast(t, len(unwon)+8))
 			require.Equal(t, "C-9008", won[len(won)-1])
-			s.withdraw(1, lines(numbered(9000, 6)))
+			s.withdraw(lines(numbered(9000, 6)))
 			require.Greater(t, s.Number("SELECT MAX(slot) FROM draw"), s.Number("SELECT codes FROM award_stock"))
 			assert.ElementsMatch(t, append(unwon, "C-9006", "C-9007"), s.drawOut())
 			var shown []string
@@ -268,7 +268,7 @@ func TestACodeIsEitherWonOrWithdrawnWhileTwoInstancesDraw(t *testing.T) {
 			var code string
 			switch i {
 			case 10, 11: // the lowest slots, which the draws are after
-				result = s.withdraw(1, lines(codes[:batch/2]))
+				result = s.withdraw(lines(codes[:batch/2]))
 			case 69:
 				result = s.withdrawAll(1)
 			default:
