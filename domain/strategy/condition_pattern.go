@@ -15,7 +15,7 @@ const (
 	maxPatternsCost = 96_000_000 // of a strategy's different patterns together
 
 	costPerPatternByte  = 200
-	costPerInstruction  = 250
+	costPerInstruction  = 500
 	costPerUnicodeClass = 60_000 // such as \pL, which is copied, folded and sorted
 	costPerFoldedRune   = 16     // ignoring case looks up each character of a range
 
