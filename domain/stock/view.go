@@ -35,9 +35,9 @@ func (k *Keeper) look(ctx context.Context, strategy int64, wanted func(Shelf) bo
 	return views, nil
 }
 
-// behind reports whether Redis offers a slot that is already won.
+// behind reports whether Redis offers a slot that is already won. An award that it lacks offers none.
 func (v view) behind() bool {
-	return v.locks.FirstFree <= v.Mark || len(without(v.recorded, v.locks.AboveMark)) > 0
+	return !v.locks.Missing && (v.locks.FirstFree <= v.Mark || len(without(v.recorded, v.locks.AboveMark)) > 0)
 }
 
 func (v view) miscounted() bool { return v.locks.Left != v.locks.Total-v.locks.Held }
