@@ -53,7 +53,7 @@ func TestEverySettingInComposesEnvFileReachesTheServer(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, ".env"), []byte(file), 0o600))
 		}
 		command := exec.CommandContext(t.Context(), "docker-compose", "config", "--format", "json")
-		command.Dir, command.Env, command.Stderr = dir, append(shell, "HOME="+dir), t.Output()
+		command.Dir, command.Env, command.Stderr = dir, append([]string{"HOME=" + dir}, shell...), t.Output()
 		output, err := command.Output()
 		require.NoError(t, err)
 		var project struct {
