@@ -31,8 +31,8 @@ func withCondition(condition string) strategy.Strategy {
 	return withConditions(1, 1, func(int) string { return condition })
 }
 
-func storedUnder(t *testing.T, edition int, s strategy.Strategy) strategy.Version {
-	rules, err := json.Marshal(map[string]any{"strategy": s, "edition": edition})
+func storedAsEdition1(t *testing.T, s strategy.Strategy) strategy.Version {
+	rules, err := json.Marshal(map[string]any{"strategy": s, "edition": 1})
 	require.NoError(t, err)
 	return strategy.Version{Number: 1, Rules: rules}
 }
@@ -81,7 +81,7 @@ func TestPatternsThatAreDearToCompileAreRefused(t *testing.T) {
 	} {
 		s := withCondition("user_id matches `" + pattern + "`")
 		assert.Contains(t, onlyProblem(t, s), "is too large")
-		_, err := storedUnder(t, 1, s).Plan()
+		_, err := storedAsEdition1(t, s).Plan()
 		assert.ErrorContains(t, err, "is too large")
 	}
 }
@@ -104,7 +104,7 @@ func TestVersionsThatAreKeptTogetherShareTheirPatternsAndALimit(t *testing.T) {
 	compileAll := func(ending func(version int) int) error {
 		shared := strategy.NewSharedPatterns()
 		for i := range 40 {
-			version := storedUnder(t, 1, withCondition(fmt.Sprintf(`user_id matches "%s%d"`, strings.Repeat(".{0,1000}", 20), ending(i))))
+			version := storedAsEdition1(t, withCondition(fmt.Sprintf(`user_id matches "%s%d"`, strings.Repeat(".{0,1000}", 20), ending(i))))
 			version.Patterns = shared
 			if _, err := version.Plan(); err != nil {
 				return err
@@ -126,12 +126,12 @@ func TestConditionsThatAreDearToTestAreRefused(t *testing.T) {
 		"many in one row": withConditions(1, 60, func(int) string { return `attributes.a matches ".{0,100}x"` }),
 	} {
 		assert.Contains(t, onlyProblem(t, s), "trees[0]: its conditions could take", name)
-		_, err := storedUnder(t, 1, s).Plan()
+		_, err := storedAsEdition1(t, s).Plan()
 		assert.NoError(t, err, "%s in an older version", name)
 	}
 	gate := withCondition("true")
 	gate.Chain = []strategy.Link{{Rule: strategy.RuleExpr, Value: `(` + joined + `) matches "` + strings.Repeat(".{0,1000}", 5) + `"`}}
-	_, err := storedUnder(t, 1, gate).Plan()
+	_, err := storedAsEdition1(t, gate).Plan()
 	assert.ErrorContains(t, err, "chain: its conditions could take")
 }
 
@@ -139,7 +139,7 @@ func TestANumberThatJSONWouldRoundIsRefusedFromEdition2(t *testing.T) {
 	for _, number := range []string{"1327626826290202781", "9007199254740992", "-9007199254740993", "0x7fffffffffffffff", "1.3e18"} {
 		s := withCondition("attributes.shop in [1, " + number + "]")
 		assert.Contains(t, onlyProblem(t, s), "send the attribute as a string")
-		old, err := storedUnder(t, 1, s).Plan()
+		old, err := storedAsEdition1(t, s).Plan()
 		require.NoError(t, err)
 		assert.Equal(t, "now_refused", old.Notices()[0].Code)
 	}

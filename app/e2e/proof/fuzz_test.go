@@ -59,7 +59,8 @@ func FuzzBundleRules(f *testing.F) {
 		quoted, err := json.Marshal(rules)
 		require.NoError(t, err)
 		edited := honest.edit(1, first.Hash, strategy.Hash([]byte(rules)))
-		edited[1] = edited[1][:strings.Index(edited[1], `"rules":`)] + `"rules":` + string(quoted) + `,"crc"`
+		before, _, _ := strings.Cut(edited[1], `"rules":`)
+		edited[1] = before + `"rules":` + string(quoted) + `,"crc"`
 		verify(t, edited.forged())
 		pinned := verify(t, edited.forged(), proof.Pin{Version: 1, Hash: first.Hash})
 		require.Equal(t, rules == first.Rules, pinned.Fault.Kind == proof.Unpinned, "only the published rules get as far as a draw")
