@@ -98,6 +98,9 @@ func (e *Engine) attempt(request Request, attributes string, past Past, ticket i
 	if err := e.Draws.Commit(&hand.Commit); err != nil {
 		return nil, e.afterFailedCommit(hand, err)
 	}
+	if hand.ReturnsRevision != live.ReturnsRevision {
+		_, _ = e.Live(request.Strategy) // only spares the next commit a second try
+	}
 	e.Wake(request.Strategy)
 	e.Drew(hand.Records)
 	return hand.Records, nil

@@ -94,7 +94,7 @@ type Commit struct {
 	PreviousID      int64 // of the player's last draw; 0 for a new player
 	GrantsNeeded    int64 // the least that the player must have been granted; 0 if these draws are free
 	Stock           stock.Premises
-	ReturnsRevision int64    // of the head, for Stock
+	ReturnsRevision int64    // of the head, for Stock; the store renews it while Stock holds
 	Charges         []Charge // one for each unit whose budget was asked
 }
 

@@ -40,8 +40,24 @@ type Premises struct {
 	Won map[int64]int64
 	// UpTo is an id that none of those wins is above.
 	UpTo int64
-	// SameReturns asks that no unit has come back since the shelves were read, nor such a return been lost.
-	SameReturns bool
+	// Returns has an entry for each award that was sold out or gave a unit that had come back.
+	Returns []Returns
+}
+
+// Returns is how many of an award's units had come back when its shelf was read.
+type Returns struct {
+	Award, Count int64
+	SoldOut      bool
+}
+
+// Holds reports whether the draws stand on the stored count. A return that was
+// lost voids them all, and a new one only those that found the award sold out.
+func (r Returns) Holds(stored int64) bool { return stored == r.Count || stored > r.Count && !r.SoldOut }
+
+func (p *Premises) restOnReturns(shelf *Shelf, soldOut bool) {
+	if seen := (Returns{shelf.Award, shelf.Returned, soldOut}); !slices.Contains(p.Returns, seen) {
+		p.Returns = append(p.Returns, seen)
+	}
 }
 
 // Ticket gives a request its place in line. It keeps it over all of its attempts.
@@ -106,7 +122,7 @@ func (h *Hold) soldOut(shelf *Shelf, needed int64, proof Proof) bool {
 	if proof.Won < needed {
 		return false
 	}
-	h.SameReturns = true
+	h.restOnReturns(shelf, true)
 	if needed > 0 {
 		if h.Won == nil {
 			h.Won = map[int64]int64{}
@@ -119,7 +135,9 @@ func (h *Hold) soldOut(shelf *Shelf, needed int64, proof Proof) bool {
 func (h *Hold) add(shelf *Shelf, slot, limit int64, contended bool) int64 {
 	if slot != 0 {
 		h.taken = append(h.taken, takenSlot{shelf, slot, contended})
-		h.SameReturns = h.SameReturns || slot > min(limit, shelf.Ceiling())-shelf.Returned
+		if slot > min(limit, shelf.Ceiling())-shelf.Returned {
+			h.restOnReturns(shelf, false)
+		}
 	}
 	return slot
 }

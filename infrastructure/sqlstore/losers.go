@@ -12,10 +12,6 @@ type slotKey struct{ strategy, award, slot int64 }
 
 // findLosers gives a Conflict to each commit that can no longer go in.
 func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
-	heads, err := headsOf(s.drawRead.WithContext(ctx), strategiesOf(calls))
-	if err != nil {
-		return err
-	}
 	players, requests := make([]raffle.PlayerKey, len(calls)), make([]loadKey, len(calls))
 	for i, call := range calls {
 		players[i], requests[i] = call.In.PlayerKey, loadKey{call.In.PlayerKey, call.In.Records[0].RequestID}
@@ -36,6 +32,14 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 	if err != nil {
 		return err
 	}
+	// Last, which leaves a void the least time to come between this and the next try.
+	heads, err := headsOf(s.drawRead.WithContext(ctx), strategiesOf(calls))
+	if err != nil {
+		return err
+	}
+	if err := s.renewReturns(ctx, calls, heads); err != nil {
+		return err
+	}
 
 	spendings := map[int64]charges{}
 	for i, call := range calls {
@@ -43,7 +47,7 @@ func (s *Store) findLosers(ctx context.Context, calls []*commitCall) error {
 		commit.LastID = max(commit.LastID, head.SealedID, commit.Records[len(commit.Records)-1].ID) // in case it was the ids that clashed
 		withIt := spendings[commit.Strategy].with(commit)
 		conflict := &raffle.Conflict{Outdated: head.Revision != commit.Revision ||
-			commit.Stock.SameReturns && head.ReturnsRevision != commit.ReturnsRevision || !withIt.standOn(spent[commit.Strategy])}
+			commit.Stock.Returns != nil && head.ReturnsRevision != commit.ReturnsRevision || !withIt.standOn(spent[commit.Strategy])}
 		for part, r := range commit.Records {
 			if won[slotKey{r.Strategy, r.Award, r.Slot}] {
 				conflict.LostParts = append(conflict.LostParts, part)

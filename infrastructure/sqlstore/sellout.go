@@ -91,7 +91,7 @@ func stockIsAsSeen(q *query, strategy int64, calls []*commitCall) {
 	var revisions []int64
 	for _, call := range calls {
 		commit := call.In
-		if commit.Stock.SameReturns && !slices.Contains(revisions, commit.ReturnsRevision) {
+		if commit.Stock.Returns != nil && !slices.Contains(revisions, commit.ReturnsRevision) {
 			revisions = append(revisions, commit.ReturnsRevision)
 			q.sql(" AND returns_revision=").int(commit.ReturnsRevision)
 		}
@@ -111,6 +111,33 @@ func stockIsAsSeen(q *query, strategy int64, calls []*commitCall) {
 		q.sql(" WHEN ").int(award).sql(" THEN ").int(won[award])
 	}
 	q.sql(" END)=").int(int64(len(awards)))
+}
+
+// renewReturns brings up to date each commit that the returns since its decision leave
+// standing, so that voids of one award do not starve the draws that rest on another.
+// The counts are read after the heads, so one that is newer only voids the next try.
+func (s *Store) renewReturns(ctx context.Context, calls []*commitCall, heads map[int64]headRow) error {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(call *commitCall) bool {
+		return call.In.Stock.Returns == nil || call.In.ReturnsRevision == heads[call.In.Strategy].ReturnsRevision
+	})
+	if len(calls) == 0 {
+		return nil
+	}
+	var rows []shelfRow
+	if err := s.drawRead.WithContext(ctx).Where("strategy_id IN ? AND returned > 0", slices.Compact(strategiesOf(calls))).Find(&rows).Error; err != nil {
+		return err
+	}
+	returned := map[[2]int64]int64{}
+	for _, row := range rows {
+		returned[[2]int64{row.StrategyID, row.AwardID}] = row.Returned
+	}
+	for _, call := range calls {
+		commit := call.In
+		if !slices.ContainsFunc(commit.Stock.Returns, func(r stock.Returns) bool { return !r.Holds(returned[[2]int64{commit.Strategy, r.Award}]) }) {
+			commit.ReturnsRevision = heads[commit.Strategy].ReturnsRevision
+		}
+	}
+	return nil
 }
 
 // rejectUnproved gives a Conflict to each commit whose sell-outs are not stored.

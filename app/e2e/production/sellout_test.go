@@ -146,6 +146,26 @@ func TestVoidsDoNotStarveRequestsForManyDraws(t *testing.T) {
 	}
 }
 
+func TestAVoidUndoesOnlyALossOfItsOwnAward(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.NoWorker)
+	s.Apply(1, "{fallback_award: 2, awards: [{id: 1, title: Gone, weight: 1, stock: 0}, {id: 2, title: Mug, weight: 0, stock: 3}]}")
+	wins := s.Draws(1, httpapi.DrawRequest{UserID: "ada", Count: new(int64(3))})
+	void(s, wins[0].ID)
+	s.Draw(1, "bob")
+	void(s, wins[1].ID)
+	_, err := s.Engine.Live(1)
+	require.NoError(t, err)
+
+	const takes = `tombola_batch_size_sum{stage="take"}`
+	before := metric(s, takes)
+	beforeNextCommit(s, func() { void(s, wins[2].ID) })
+	assert.EqualValues(t, 2, servertest.Won(s.Draw(1, "cy")))
+	assert.EqualValues(t, 1, metric(s, takes)-before, "it is decided once")
+	assert.Equal(t, 1, servertest.Crowd(1, 5, s)[2])
+	s.Verifies(1)
+}
+
 func TestAnEditOfOneStrategyHoldsUpNoOthersBudget(t *testing.T) {
 	needRealStores(t)
 	t.Parallel()
