@@ -92,7 +92,7 @@ func (s *Service) Report(ctx context.Context, id int64, by Grouping) (Report, er
 	if err != nil {
 		return Report{}, err
 	}
-	sums := append(wins.Sums, lapsed...)
+	sums := slices.Concat(wins.Sums, lapsed)
 	report := Report{
 		StrategyID: id, Timezone: live.Plan.Zone.String(), AsOf: now.UTC(),
 		Rows: awardRows(sums, awards, wins.Shelves), Units: totals(sums, awards, live.Plan),

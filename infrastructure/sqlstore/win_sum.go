@@ -107,6 +107,6 @@ func (s *Store) sumStoredWins(strategy int64, index, state string) *query {
 
 const byPeriod = " GROUP BY 1, 2, 3"
 
-func (key sumKey) with(sum winSum) report.Sum {
-	return report.Sum{At: time.UnixMilli(key.startsAt), Award: key.award, State: key.state, Wins: sum.wins, Money: sum.money()}
+func (k sumKey) with(sum winSum) report.Sum {
+	return report.Sum{At: time.UnixMilli(k.startsAt), Award: k.award, State: k.state, Wins: sum.wins, Money: sum.money()}
 }

@@ -170,7 +170,7 @@ export class Form {
         choice('fallback_award', () => [['', t('No win')], ...draft.awards.map(({ id, title }) => [id, `${id} · ${title ?? ''}`])], { hint: t('When a prize is locked or sold out.') }),
         text('webhook', { props: { placeholder: 'https://', inputmode: 'url' }, hint: t('Is told of each win.'), wide: true }))),
       card(t('Budget'), { detail: t('The most that amounts and costs may come to. With any budget, each unit needs a figure or the word unlimited.') },
-        group('budget', 'div', fill(this.#budgets, this.#budgetFields()))),
+        group('budget', '.inset', fill(this.#budgets, this.#budgetFields()))),
       card(t('Limits'), { detail: t('Free draws for each player. The wheel needs at least one limit.') }, group('limits', '.fields', ['day', 'month', 'total'].map(limit))),
     ];
   }
