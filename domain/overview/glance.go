@@ -40,7 +40,7 @@ type UnitMoney struct {
 
 // Warning is something that an operator should look at.
 type Warning struct {
-	Code   string  `json:"code" enum:"ended,ending_soon,budget_spent,budget_low,no_codes,sold_out,low_stock"`
+	Code   string  `json:"code" enum:"ended,old_rules,ending_soon,budget_spent,budget_low,no_codes,sold_out,low_stock"`
 	Awards []int64 `json:"awards,omitempty" doc:"The awards that it is about."`
 	Unit   string  `json:"unit,omitempty" doc:"The unit whose budget it is about."`
 }
@@ -54,6 +54,7 @@ const (
 type terms struct {
 	version, assembledAt int64
 	startsAt, endsAt     time.Time
+	oldRules             bool // a changed rule affects it
 	units                []string
 	budgets              map[string]strategy.Amount
 	dearest              map[string]strategy.Amount // the most that one draw may take from each
@@ -64,7 +65,7 @@ func termsOf(plan *strategy.Plan, assembled time.Time) terms {
 	t := terms{
 		version: plan.Version, assembledAt: assembled.UnixMilli(),
 		startsAt: plan.StartsAt, endsAt: plan.EndsAt, awards: map[int64]bool{},
-		units: plan.Units, budgets: plan.Budgets, dearest: map[string]strategy.Amount{},
+		oldRules: len(plan.Notices()) > 0, units: plan.Units, budgets: plan.Budgets, dearest: map[string]strategy.Amount{},
 	}
 	for _, prize := range plan.Prizes {
 		for _, value := range plan.Payouts()[prize] {
@@ -161,6 +162,9 @@ func (t terms) warnings(now time.Time, money map[string]Money, short map[string]
 		return []Warning{{Code: "ended"}}
 	}
 	warnings := t.budgetWarnings(money)
+	if t.oldRules {
+		warnings = slices.Insert(warnings, 0, Warning{Code: "old_rules"})
+	}
 	for _, code := range []string{"no_codes", "sold_out", "low_stock"} {
 		if short[code] != nil {
 			warnings = append(warnings, Warning{Code: code, Awards: short[code]})

@@ -42,6 +42,12 @@ func (c *Audit) Run(ctx context.Context, t *Terminal) error {
 		if audit.Inventory != nil {
 			writeInventory(w, audit.Inventory)
 		}
+		if len(audit.Notices) > 0 {
+			fmt.Fprintln(w, "\nNotices, which are no difference. A changed rule affects these strategies, so publish them again:")
+		}
+		for _, notice := range audit.Notices {
+			fmt.Fprintf(w, "strategy %d\t%s\n", notice.Strategy, plain(notice.Message))
+		}
 	})
 	if err == nil && !audit.Clean {
 		return errors.New("the audit found differences")

@@ -42,6 +42,7 @@ type Audit struct {
 	Awards    []stock.Finding        `json:"awards"`
 	Players   raffle.PlayerAudit     `json:"players"`
 	Money     report.MoneyAudit      `json:"money"`
+	Notices   []raffle.Notice        `json:"notices" doc:"Running strategies that a changed rule affects, until they are published again. No difference."`
 	Inventory *inventory.LedgerAudit `json:"inventory,omitempty" doc:"In the audit of everything."`
 }
 
@@ -54,9 +55,13 @@ func (a *API) audit(ctx context.Context, id int64) (Audit, error) {
 	if err != nil {
 		return Audit{}, err
 	}
+	notices, err := a.engine.Notices(ctx, id)
+	if err != nil {
+		return Audit{}, err
+	}
 	money, err := a.reports.Audit(ctx, id)
 	clean := players.Differences == 0 && money.Differences == 0 && !slices.ContainsFunc(findings, func(f stock.Finding) bool { return len(f.Differences) > 0 })
-	return Audit{Clean: clean, Awards: findings, Players: players, Money: money}, err
+	return Audit{Clean: clean, Awards: findings, Players: players, Money: money, Notices: notices}, err
 }
 
 func (a *API) serveStock() {

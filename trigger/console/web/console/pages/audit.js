@@ -25,10 +25,21 @@ const playerColumns = [
 
 const moneyColumns = [[t('Strategy'), (row) => h('a', { href: `#/strategies/${row.strategy_id}` }, `#${row.strategy_id}`), 'lead'], [t('Result'), verdict]];
 
-function report({ clean, awards, players, money, inventory }) {
+const changedRules = {
+  guard_skipped: (id) => t('Award {id} can go to a player whom its condition excludes.', { id }),
+  undecided_condition: (id) => t('In the tree of award {id}, a missing attribute does not end on the fallback.', { id }),
+  now_refused: () => t('Its settings would now be refused. The editor shows why.'),
+  earliest_edition: () => t('Pity or a missing attribute can get round a tier or a condition.'),
+};
+
+const noticeColumns = [moneyColumns[0], [t('Result'), (row) => changedRules[row.code](row.award_id)]];
+
+function report({ clean, awards, players, money, notices, inventory }) {
   const faultsFirst = awards.toSorted((a, b) => b.differences.length - a.differences.length);
   return [
     clean ? notice('good', h('strong', t('Everything adds up.'))) : notice('bad', h('strong', t('The audit found differences.'))),
+    notices.length > 0 && card(t('Publish again'), { detail: t('These strategies draw under rules that have since been corrected. That is no difference.') },
+      sliced(25, (rows) => table(noticeColumns, rows)).show(notices)),
     awards.length > 0 && card(t('Awards'), { detail: t('SQL follows the records by a few seconds, which is no difference.') }, sliced(25, (rows) => table(awardColumns, rows)).show(faultsFirst)),
     players.differences > 0 && card(t('Draws by player'), { detail: t('Differences: {count} · shown: {shown}', { count: number(players.differences), shown: number(players.findings.length) }) },
       sliced(25, (rows) => table(playerColumns, rows)).show(players.findings)),

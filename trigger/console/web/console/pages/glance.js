@@ -21,6 +21,7 @@ export function stateBadge(glance) {
 /** By code: the tone, a few words for a list, and a sentence that says what to do. */
 const warnings = {
   ended: ['warn', t('Not yet closed'), t('The end date has passed. Close the strategy to release the stock that nobody won.')],
+  old_rules: ['bad', t('Publish again'), t('This version draws under rules that have since been corrected. Publish it again; the audit says what changes.')],
   ending_soon: ['info', t('Ends within a day'), t('The strategy ends within 24 hours.')],
   budget_spent: ['bad', t('Budget spent'), t('The budget no longer covers every amount, so some awards are not being given.')],
   budget_low: ['warn', t('Budget low'), t('A tenth of the budget or less is left.')],
