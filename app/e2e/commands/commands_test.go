@@ -99,6 +99,8 @@ func TestApplyDrawAndAudit(t *testing.T) {
 	audit := run(t, env, "audit", "5")
 	assert.Equal(t, 1, audit.exit)
 	assert.Contains(t, audit.out, "award_count_surplus should be 7")
+	i.Exec("DELETE FROM draw WHERE number = 2")
+	assert.Contains(t, run(t, env, "audit", "5").out, "the draws are numbered from 1 to 3, and the records hold 2")
 }
 
 func TestADrawThatWasNeverSentIsNotSaidToBeInDoubt(t *testing.T) {

@@ -217,6 +217,9 @@ func TestAnOperatorImportsCodesHandlesWinsAndKeepsInventory(t *testing.T) {
 	i.Exec("UPDATE sku SET available = available - 1")
 	b.click("main form button")
 	b.sees(".notice", "found differences")
+	i.Exec("UPDATE draw SET number = number + 100 WHERE user_id = 'ada'")
+	b.click("main form button")
+	b.sees("main", "Some of their draws are missing.")
 }
 
 func TestEveryPageKeepsTextAsTextOnAPhoneInBothLanguages(t *testing.T) {
