@@ -117,6 +117,14 @@ func (g *regulars) visit(ctx context.Context, v visitor) error {
 	return nil
 }
 
+// spendBudget has enough new players draw to use up what one restock adds to the budget, twice over.
+func (g *regulars) spendBudget(ctx context.Context) error {
+	return together(32, func(server int) error {
+		_, err := g.drawNew(ctx, server, httpapi.DrawRequest{UserID: g.newID("regular"), RequestID: "1", Count: new(int64(dayLimit))})
+		return err
+	})
+}
+
 func (g *regulars) request(v visitor, user string) httpapi.DrawRequest {
 	request := httpapi.DrawRequest{UserID: user, RequestID: g.newID("r"), Count: &[]int64{1, 1, 1, 3, 10}[v.IntN(5)]}
 	if level := v.IntN(6); level > 0 {

@@ -80,7 +80,10 @@ func (b *blow) fallBehind(ctx context.Context, hold, release func()) error {
 	if b.mysql.Signal(syscall.SIGCONT); err != nil {
 		return err
 	}
-	return b.jackpots.aroundRestore(ctx, func() error {
+	if err := b.regulars.spendBudget(ctx); err != nil {
+		return err
+	}
+	err = b.jackpots.aroundRestore(ctx, func() error {
 		hold()
 		defer release()
 		// The proxy stays closed, so that both lists are read with nobody drawing.
@@ -102,6 +105,10 @@ func (b *blow) fallBehind(ctx context.Context, hold, release func()) error {
 		b.strands.rewind()
 		return b.sqlProxy.Start()
 	})
+	if err != nil {
+		return err
+	}
+	return b.regulars.spendBudget(ctx) // the restore has given it back
 }
 
 func (l *losses) add(before, after map[int64]bool, window span) {

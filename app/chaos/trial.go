@@ -47,6 +47,7 @@ type trial struct {
 	dice      *rand.Rand
 	crowd     *crowd
 	jackpots  *jackpots
+	regulars  *regulars
 	lost      losses
 	unfreed   []*strike // whose stranded slots have not been waited for
 	workloads []workload
@@ -88,7 +89,8 @@ func (t *trial) run(ctx context.Context, plan []fault) error {
 			return err
 		}
 	}
-	t.workloads = []workload{t.crowd, t.jackpots, newRegulars(t, len(plan)), newOrders(t), newWinners(t)}
+	t.regulars = newRegulars(t, len(plan))
+	t.workloads = []workload{t.crowd, t.jackpots, t.regulars, newOrders(t), newWinners(t)}
 	err := t.supply(ctx)
 	if err == nil {
 		err = t.underLoad(ctx, plan)

@@ -138,7 +138,7 @@ func (w *winners) visit(ctx context.Context, v visitor) error {
 		move.path, ends = "", delivery.Lapsed
 	default:
 		if choice == 4 { // to race the lapse
-			time.Sleep(time.Until(win.ClaimBy) - time.Duration(v.IntN(30))*time.Millisecond)
+			time.Sleep(min(time.Until(win.ClaimBy), claimWithin) - time.Duration(v.IntN(30))*time.Millisecond)
 		}
 		move.path, move.body = move.path+"/claim", httpapi.ClaimRequest{UserID: win.UserID}
 	}
