@@ -119,3 +119,18 @@ func TestProblemsAndChangesOfMoneyAreInChinese(t *testing.T) {
 	b.sees("dialog ins", "1 至 100 points，步长 1")
 	b.sees("dialog .pays", "各奖品的发放内容")
 }
+
+func TestAPathShowsAnAwardThatItsConditionsKeptOut(t *testing.T) {
+	t.Parallel()
+	i := servertest.Start(t, servertest.NoWorker)
+	i.Apply(1, `
+fallback_award: 2
+chain: [{rule: rule_weight, value: "0:1"}]
+awards: [{id: 1, title: Whisky, weight: 1, tree: adults}, {id: 2, title: Points, weight: 0, amount: 5, unit: points}]
+trees: [{id: adults, root: age, nodes: [{key: age, rule: rule_expr, value: "attributes.age >= 18"}]}]`)
+	draw := i.Draw(1, "ada")
+	b := signedIn(t, i.URL)
+	b.visit("strategies/1/flow?draw=" + id(draw))
+	b.sees("svg", "Kept out by its conditions")
+	b.sees(".history", "Points · 5 points")
+}
