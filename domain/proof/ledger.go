@@ -121,11 +121,12 @@ func (l *ledger) enter(a *account, at Place, record *raffle.Record, found findin
 	}
 	a.draws[minuteOf(record.At)]++
 	for _, denied := range found.denials {
-		if denied.reason == strategy.OverBudget {
+		switch {
+		case denied.reason == strategy.OverBudget:
 			a.refuse(at, record.At, denied, found.own)
-		} else if a.plan.SelfContained() {
+		case a.plan.SelfContained():
 			a.of(denied.prize).refusals.add(at, l.shelfAt(denied.prize, at.DrawID), denied.withheld)
-		} else if !denied.prize.Codes { // the bundle does not say when codes arrived
+		case !denied.prize.Codes: // the bundle does not say when codes arrived
 			a.of(denied.prize).sellOuts.add(sellOut{at, record.At, denied.withheld})
 		}
 	}

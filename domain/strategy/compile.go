@@ -33,12 +33,14 @@ func Compile(s Strategy) (*Plan, error) { return compile(Rules{Strategy: s, Edit
 
 // Recompile compiles other rules under the plan's edition and zone.
 func (p *Plan) Recompile(s Strategy) (*Plan, error) {
-	return compile(Rules{Strategy: s, Edition: p.edition, Zone: OffsetsOf(p.Zone)})
+	return compile(Rules{Strategy: s, Edition: p.edition, Zone: OffsetsOf(p.Zone), unbounded: p.unbounded})
 }
 
 func compile(rules Rules) (*Plan, error) {
-	c := compiler{plan: &Plan{Strategy: rules.Strategy, edition: rules.Edition, byID: map[int64]*Prize{}}, payers: map[string]*Prize{}}
-	c.conditions.patterns = rules.patterns
+	c := compiler{plan: &Plan{Strategy: rules.Strategy, edition: rules.Edition, unbounded: rules.unbounded, byID: map[int64]*Prize{}}, payers: map[string]*Prize{}}
+	if c.conditions.patterns = rules.patterns; rules.unbounded {
+		c.conditions.liftLimits()
+	}
 	c.plan.payouts = sync.OnceValue(c.plan.listPayouts)
 	c.compileZone(rules.Zone)
 	c.compileCampaign()

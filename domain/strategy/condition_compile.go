@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/expr-lang/expr"
@@ -30,7 +31,7 @@ const (
 	// maxSteps bounds the conditions of the chain together, and those of each tree,
 	// on the worst attributes. A step is one byte through one instruction of a pattern.
 	maxSteps = 20_000_000
-	// maxStepsBeforeUnits lets versions from before there was a limit go on drawing.
+	// maxStepsBeforeUnits is for versions in a bundle from before there was a limit.
 	maxStepsBeforeUnits = 50 * maxSteps
 )
 
@@ -50,7 +51,7 @@ func (c *compiler) checkConditionSteps() {
 		}
 	}
 	check := func(path string) {
-		if steps > most {
+		if steps > most && !c.plan.unbounded {
 			c.problem(path, "its conditions could take %d steps on long attributes, and the limit is %d; use fewer or shorter patterns, or join fewer texts", steps, most)
 		}
 		steps = 0
@@ -69,10 +70,11 @@ func (c *compiler) checkConditionSteps() {
 
 // conditionSet compiles the conditions of one strategy, each different one once.
 type conditionSet struct {
-	bySource map[string]*condition
-	patterns *Patterns
-	terms    int
-	full     bool // it has been said that there are too many terms
+	bySource  map[string]*condition
+	patterns  *Patterns
+	terms     int
+	unbounded bool
+	full      bool // it has been said that there are too many terms
 
 	asWritten, strict *conf.Config
 }
@@ -87,7 +89,7 @@ func (s *conditionSet) compile(source string, exactNumbers bool) (*condition, er
 	if len(source) > maxConditionBytes || strings.TrimSpace(source) == "" {
 		return nil, fmt.Errorf("it must be 1 to %d bytes long; %s", maxConditionBytes, form)
 	}
-	if s.terms += termsPerCondition + len(source)/bytesPerTerm + strings.Count(source, "(")/bracketsPerTerm; s.terms > maxStrategyTerms {
+	if s.terms += termsPerCondition + len(source)/bytesPerTerm + strings.Count(source, "(")/bracketsPerTerm; s.terms > maxStrategyTerms && !s.unbounded {
 		if s.full { // the strategy is refused already
 			return &condition{}, nil
 		}
@@ -106,6 +108,10 @@ func (s *conditionSet) compile(source string, exactNumbers bool) (*condition, er
 	}
 	s.bySource[source] = compiled
 	return compiled, nil
+}
+
+func (s *conditionSet) liftLimits() {
+	s.unbounded, s.patterns = true, &Patterns{extra: math.MaxInt64 - maxPatternsCost}
 }
 
 func (s *conditionSet) prepare() {

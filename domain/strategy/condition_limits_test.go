@@ -37,6 +37,11 @@ func storedAsEdition1(t *testing.T, s strategy.Strategy) strategy.Version {
 	return strategy.Version{Number: 1, Rules: rules}
 }
 
+func inABundle(version strategy.Version) strategy.Version {
+	version.Patterns = strategy.NewSharedPatterns()
+	return version
+}
+
 func onlyProblem(t *testing.T, s strategy.Strategy) string {
 	t.Helper()
 	_, err := strategy.Compile(s)
@@ -81,9 +86,19 @@ func TestPatternsThatAreDearToCompileAreRefused(t *testing.T) {
 	} {
 		s := withCondition("user_id matches `" + pattern + "`")
 		assert.Contains(t, onlyProblem(t, s), "is too large")
-		_, err := storedAsEdition1(t, s).Plan()
-		assert.ErrorContains(t, err, "is too large")
 	}
+	huge := withCondition("user_id matches `(?:" + strings.Repeat("x", 3000) + "){1000}`")
+	_, err := inABundle(storedAsEdition1(t, huge)).Plan()
+	assert.ErrorContains(t, err, "is too large")
+}
+
+func TestAStoredVersionFromBeforeTheLimitsGoesOnDrawing(t *testing.T) {
+	t.Parallel()
+	s := withConditions(2000, 1, func(i int) string { return fmt.Sprintf(`attributes.name matches "^[\\pL\\pN ]{1,64}%d$"`, i) })
+	plan, err := storedAsEdition1(t, s).Plan()
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, rigOf(t, plan).wonWith("ada", `{"name":"ada0"}`))
+	assert.Contains(t, plan.Notices()[0].Message, "is too large")
 }
 
 func TestAStrategysConditionsAreLimitedTogether(t *testing.T) {
@@ -126,13 +141,15 @@ func TestConditionsThatAreDearToTestAreRefused(t *testing.T) {
 		"many in one row": withConditions(1, 60, func(int) string { return `attributes.a matches ".{0,100}x"` }),
 	} {
 		assert.Contains(t, onlyProblem(t, s), "trees[0]: its conditions could take", name)
-		_, err := storedAsEdition1(t, s).Plan()
+		_, err := inABundle(storedAsEdition1(t, s)).Plan()
 		assert.NoError(t, err, "%s in an older version", name)
 	}
 	gate := withCondition("true")
 	gate.Chain = []strategy.Link{{Rule: strategy.RuleExpr, Value: `(` + joined + `) matches "` + strings.Repeat(".{0,1000}", 5) + `"`}}
-	_, err := storedAsEdition1(t, gate).Plan()
+	_, err := inABundle(storedAsEdition1(t, gate)).Plan()
 	assert.ErrorContains(t, err, "chain: its conditions could take")
+	_, err = storedAsEdition1(t, gate).Plan()
+	assert.NoError(t, err)
 }
 
 func TestANumberThatJSONWouldRoundIsRefusedFromEdition2(t *testing.T) {

@@ -129,13 +129,17 @@ func (d *draw) offer(step string, prize *Prize, value Value) bool {
 // give is the only way that a draw ends with a prize, so that its guard, the
 // cap, the budget and the stock hold on every path.
 func (d *draw) give(prize *Prize, value Value) Reason {
+	allowed, admitted := d.guard(prize)
+	if value == prize.Pays {
+		value = allowed
+	}
 	most, _ := prize.Spends(value)
 	switch {
 	case d.err != nil: // a failing store must never look like a sell-out
 		return SoldOut
 	case d.barred && prize == d.candidate:
 		return Undecided
-	case !d.passesGuard(prize):
+	case !admitted:
 		return Excluded
 	case prize.MaxPerUser != nil && d.player.Wins(prize.ID) >= *prize.MaxPerUser:
 		return Capped

@@ -19,21 +19,26 @@ func (n *node) guardStep(prize *Prize, met bool) (next *node, gives bool) {
 	return n.allow, true
 }
 
-// passesGuard reports whether a prize's conditions let this player have it.
-func (d *draw) passesGuard(prize *Prize) (gives bool) {
-	if !prize.guarded || d.plan.edition < unitsEdition {
-		return true
+// guard reports whether a prize's conditions let this player have it, and at which value:
+// its own, unless the walk ends on a consolation that is the prize itself.
+func (d *draw) guard(prize *Prize) (value Value, gives bool) {
+	value = prize.Pays
+	if !d.plan.Guarded(prize) {
+		return value, true
 	}
 	for at := prize.root; at != nil; {
 		reason := Met
-		if condition, asks := at.nodeRule.(exprNode); asks {
-			if reason = condition.test(d); reason == Undecided {
-				return false
+		switch rule := at.nodeRule.(type) {
+		case exprNode:
+			if reason = rule.test(d); reason == Undecided {
+				return value, false
 			}
+		case luckAward:
+			value = rule.value
 		}
 		at, gives = at.guardStep(prize, reason == Met)
 	}
-	return gives
+	return value, gives
 }
 
 // exploreGuard reports whether a prize's guard asks any condition, and whether some answers would pass it.

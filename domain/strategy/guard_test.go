@@ -123,3 +123,14 @@ func TestNoGeneratedStrategyGivesAnAwardToAPlayerWhomItsConditionExcludes(t *tes
 		assert.Greater(t, lastSteps[rule], 100, "wins by %s", rule)
 	}
 }
+
+func TestAConditionThatSetsTheAmountHoldsOnEveryPath(t *testing.T) {
+	r := newRig(t, `
+chain: [{rule: rule_weight, value: "1:1"}]
+awards: [{id: 1, title: Cash, weight: 1, amount: 1000, tree: t}]
+trees: [{id: t, root: q, nodes: [{key: q, rule: rule_expr, value: attributes.vip, take_over: rule_luck_award}, {key: rule_luck_award, value: "1:1"}]}]`)
+	for _, way := range []string{"the tree", "the tier"} {
+		assert.Equal(t, "1000", r.outcome("ada", `{"vip":true}`).Amount.String(), way)
+		assert.Equal(t, "1", r.outcome("bob", `{"vip":false}`).Amount.String(), way)
+	}
+}

@@ -36,6 +36,13 @@ func (p *Plan) listPayouts() map[*Prize][]Value {
 	if p.fallback != nil {
 		add(p.fallback, p.fallback.Pays)
 	}
+	for _, prize := range p.Prizes {
+		for _, consolation := range prize.consolations() {
+			if consolation.award == prize && payouts[prize] != nil && p.Guarded(prize) { // its guard can end there on any path
+				add(prize, consolation.value)
+			}
+		}
+	}
 	return payouts
 }
 

@@ -19,7 +19,9 @@ type Plan struct {
 	Units    []string          // in which some award pays or costs, in order; the empty one comes first
 	Budgets  map[string]Amount // of the units that have a limit
 
-	edition   edition
+	edition edition
+	// unbounded is for a stored version from before conditions had limits on their cost, which must go on drawing.
+	unbounded bool
 	byID      map[int64]*Prize
 	chain     []link
 	pity      []*Prize // the rarest first

@@ -78,8 +78,8 @@ func waitsOf(player *Player, tierWaits []int64, prizes ...*Prize) []int64 {
 func (d *draw) reaches(prize *Prize, next route) bool {
 	d.out.Path, d.pitying = d.out.Path[:0], true
 	offered, fallback := next.offers(prize), prize == d.plan.fallback
-	switch {
-	case !d.passesGuard(prize) && (next.tookOver || !offered): // otherwise the walk says so, and shows any lock
+	switch _, admitted := d.guard(prize); {
+	case !admitted && (next.tookOver || !offered): // otherwise the walk says so, and shows any lock
 		return false
 	case next.tookOver && (offered || fallback):
 		return true

@@ -35,6 +35,7 @@ type Version struct {
 	// Zone stands in for this machine's zone files, where the rules are too old to carry their own.
 	Zone Offsets
 	// Patterns, if set, are shared with the other versions that are compiled with them.
+	// A reader of somebody else's versions sets them, which also holds every edition to the limits on conditions.
 	Patterns *Patterns
 }
 
@@ -49,7 +50,8 @@ type Rules struct {
 	// Salt keeps the published hash from confirming a guess at the blacklist.
 	Salt string `json:"salt"`
 
-	patterns *Patterns
+	patterns  *Patterns
+	unbounded bool // see Plan.unbounded
 }
 
 // NewVersion freezes a plan under a fresh secret. It follows previous, which is
@@ -80,7 +82,7 @@ func (v Version) Plan() (*Plan, error) {
 	if rules.Edition < unitsEdition {
 		rules.Zone = v.Zone
 	}
-	rules.patterns = v.Patterns.forRules(v.Rules)
+	rules.patterns, rules.unbounded = v.Patterns.forRules(v.Rules), v.Patterns == nil && rules.Edition < unitsEdition
 	rules.Strategy.Webhook = cmp.Or(rules.Strategy.Webhook, v.Webhook)
 	plan, err := compile(rules)
 	if err != nil {
