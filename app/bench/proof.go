@@ -106,7 +106,7 @@ func (b *bench) reportDrawsDuring(s *site, id int64, what string, command ...str
 		return <-failed
 	}
 	stop()
-	<-failed
+	_ = <-failed // it was stopped
 	fmt.Printf("during %s, draws keep %.0f%% of their rate\n", what, 100*beside[0].rate()/alone[0].rate())
 	return nil
 }

@@ -68,7 +68,7 @@ func TestTheAuditNamesWhatWasTamperedWith(t *testing.T) {
 		"oversold by 1":                       inSQL("UPDATE draw SET award_id = 99 WHERE slot = 5"),
 		"counter is 9, but its locks leave 5": inRedis("SET", ":left", 9),
 		"offers slots that are already won":   inRedis("SETBIT", ":slots", 2, 0),
-		"2 slots are locked in Redis":         func(t *testing.T, s *servertest.Instance) { s.Strand(1, phone, 2) },
+		"2 slots are locked in Redis":         func(_ *testing.T, s *servertest.Instance) { s.Strand(1, phone, 2) },
 	} {
 		t.Run(difference, func(t *testing.T) {
 			t.Parallel()
