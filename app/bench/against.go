@@ -35,6 +35,7 @@ func sharedLoads() []sharedLoad {
 		{name: "paced", file: paced, strategies: 1},
 		{name: "new", file: plainStrategy, strategies: 1},
 		{name: "returning", file: plainStrategy, strategies: 1, crowd: 50_000},
+		{name: "returning-many", file: plainStrategy, strategies: 1, crowd: 200_000},
 		{name: "everything", file: fullStrategy(), strategies: 1, crowd: 50_000, more: `,"attributes":{"level":5}`},
 		{name: "sold-out", file: strings.ReplaceAll(plainStrategy, "100000000", "10"), strategies: 1},
 		{name: "budgets", file: budgeted, strategies: 300},

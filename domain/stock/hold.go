@@ -87,16 +87,20 @@ func (h *Hold) Take(shelf *Shelf, withheld int64) (int64, error) {
 				return h.add(shelf, slot, limit, false), err
 			}
 		}
-		records, err := h.records(shelf, limit)
-		if err != nil || h.soldOut(shelf, needed, records.Proof) {
-			return 0, err
-		}
-		slot, holder := k.holders.addFirstFree(h, shelf.id(), records.Free)
-		if slot != 0 {
-			return h.add(shelf, slot, limit, true), nil
-		}
+		// While the last unit is on its way from here, the records could only say to wait for it.
+		holder := k.holders.of(slotID{shelf.id(), min(limit, shelf.Ceiling())}, h)
 		if holder.ended == nil {
-			return 0, ErrOutdated
+			records, err := h.records(shelf, limit)
+			if err != nil || h.soldOut(shelf, needed, records.Proof) {
+				return 0, err
+			}
+			if len(records.Free) == 0 {
+				return 0, ErrOutdated
+			}
+			var slot int64
+			if slot, holder = k.holders.addFirstFree(h, shelf.id(), records); slot != 0 {
+				return h.add(shelf, slot, limit, true), nil
+			}
 		}
 		if timeout == nil {
 			timeout = time.After(patience)
@@ -165,6 +169,14 @@ func (h *Hold) records(shelf *Shelf, limit int64) (records Records, err error) {
 // await waits until another request of this instance has won its slot or let it go.
 // One that holds slots waits only for a younger one, so no two wait for each other.
 func (h *Hold) await(other holder, timeout <-chan time.Time) (err error) {
+	if other.ended == nil { // it has already
+		select {
+		case <-timeout:
+			return domain.ErrOverloaded
+		default:
+			return nil
+		}
+	}
 	if len(h.taken) > 0 && other.ticket < h.ticket {
 		h.PutBack(nil)
 		err = ErrRetry

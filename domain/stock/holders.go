@@ -1,6 +1,9 @@
 package stock
 
-import "sync"
+import (
+	"cmp"
+	"sync"
+)
 
 type slotID struct {
 	shelfID
@@ -12,6 +15,9 @@ type slotID struct {
 type holders struct {
 	mu     sync.Mutex
 	bySlot map[slotID]*Hold
+	// endedAt only spares a contest for a slot that has just been won, so it may forget.
+	endedAt map[slotID]int64
+	ends    int64
 }
 
 // holder is what a request needs to know of another that it waits for.
@@ -34,27 +40,47 @@ func (l *holders) addIfFree(h *Hold, id slotID) bool {
 	return true
 }
 
-// addFirstFree gives h the first of some slots that nobody holds. If all are held, it names the oldest holder.
-func (l *holders) addFirstFree(h *Hold, shelf shelfID, slots []int64) (int64, holder) {
+// of names the holder of a slot, unless that is nobody or h.
+func (l *holders) of(id slotID, h *Hold) holder {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var oldest *Hold
-	for _, slot := range slots {
+	if other := l.bySlot[id]; other != nil && other != h {
+		return other.asHolder()
+	}
+	return holder{}
+}
+
+func (h *Hold) asHolder() holder {
+	if h.ended == nil {
+		h.ended = make(chan struct{})
+	}
+	return holder{h.ticket, h.ended}
+}
+
+// now is how many holds have ended, for a look at the records to note as it begins.
+func (l *holders) now() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.ends
+}
+
+// addFirstFree gives h the first free slot that no request here holds, or has held since
+// the records were read. Failing that, it names the holder of the last, if any is held.
+func (l *holders) addFirstFree(h *Hold, shelf shelfID, records Records) (int64, holder) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var last *Hold
+	for _, slot := range records.Free {
 		id := slotID{shelf, slot}
-		if l.addIfFree(h, id) {
+		if l.endedAt[id] <= records.readAt && l.addIfFree(h, id) {
 			return slot, holder{}
 		}
-		if other := l.bySlot[id]; oldest == nil || other.ticket < oldest.ticket {
-			oldest = other
-		}
+		last = cmp.Or(l.bySlot[id], last)
 	}
-	if oldest == nil {
+	if last == nil {
 		return 0, holder{}
 	}
-	if oldest.ended == nil {
-		oldest.ended = make(chan struct{})
-	}
-	return 0, holder{oldest.ticket, oldest.ended}
+	return 0, last.asHolder()
 }
 
 func (l *holders) remove(h *Hold) {
@@ -63,8 +89,12 @@ func (l *holders) remove(h *Hold) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.ends++; l.endedAt == nil || len(l.endedAt) > MaxFree {
+		l.endedAt = map[slotID]int64{}
+	}
 	for _, id := range h.listed {
 		delete(l.bySlot, id)
+		l.endedAt[id] = l.ends
 	}
 	if h.ended != nil {
 		close(h.ended)

@@ -16,6 +16,8 @@ type Proof struct {
 type Records struct {
 	Proof
 	Free []int64 // the lowest slots with no record, ascending; at most MaxFree
+
+	readAt int64 // by holders.now
 }
 
 // MaxFree is more slots than an instance has requests to contend with at once.
@@ -39,8 +41,9 @@ func (k *Keeper) lookUp(shelf *Shelf) (Records, error) {
 	records, err, _ := k.lookUps.Do(fmt.Sprint(shelf.id(), shelf.Ceiling()), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
+		readAt := k.holders.now()
 		records, err := k.ledger.Prove(ctx, *shelf)
-		if err == nil {
+		if records.readAt = readAt; err == nil {
 			k.proofs.byShelf.Store(shelf.id(), records.Proof)
 		}
 		return records, err

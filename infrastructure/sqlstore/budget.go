@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -88,22 +89,35 @@ func (c charges) standOn(spent map[string]strategy.Amount) bool {
 	return true
 }
 
-// charge pays for a whole cohort with one statement for each unit. It takes the head
-// first, as an edit does, and sets NULL if that is locked or the budget is not as the draws saw it.
-func (l *lane) charge(ctx context.Context, tx *gorm.DB, c cohort) error {
-	sums := charges{}
-	for _, call := range c.calls {
-		sums.add(call.In)
-	}
-	for _, unit := range slices.Sorted(maps.Keys(sums)) {
-		sum := sums[unit]
-		q := new(query).sql("INSERT INTO strategy_budget (strategy_id, unit, spent) VALUES (").int(c.strategy).sql(",").bind(unit).
-			sql(",(SELECT ").int(int64(sum.Pays)).sql(" FROM strategy_head WHERE strategy_id=").int(c.strategy).sql(" AND revision=").int(c.revision).sql(l.lock + "))").
-			sql(l.dialect.onConflict("strategy_id, unit") + "spent=CASE WHEN strategy_budget.spent BETWEEN ").int(int64(sum.SpentAtLeast)).sql(" AND ").int(int64(sum.SpentAtMost)).
-			sql(" THEN strategy_budget.spent+").int(int64(sum.Pays)).sql(" END")
-		if err := q.exec(ctx, tx); err != nil {
-			return err
+// charge pays for a whole group with one statement. That takes the heads first, as an
+// edit does, and sets NULL if one is locked or a budget is not as the draws saw it.
+func (l *lane) charge(calls []*commitCall) *query {
+	sums := map[int64]charges{}
+	for _, call := range calls {
+		if commit := call.In; commit.Charges != nil {
+			if sums[commit.Strategy] == nil {
+				sums[commit.Strategy] = charges{}
+			}
+			sums[commit.Strategy].add(commit)
 		}
 	}
-	return nil
+	ids := slices.Sorted(maps.Keys(sums))
+	q, stands := new(query).sql("INSERT INTO strategy_budget (strategy_id, unit, spent) VALUES "), new(query)
+	for i, id := range ids {
+		stands.sql(" WHEN ").int(id).sql(" THEN CASE unit")
+		for j, unit := range slices.Sorted(maps.Keys(sums[id])) {
+			sum := sums[id][unit]
+			if q.sep(i+j, ",").sql("(").int(id).sql(",").bind(unit).sql(","); i+j > 0 {
+				q.int(int64(sum.Pays)).sql(")")
+			} else {
+				q.sql("(SELECT CASE COUNT(*) WHEN ").int(int64(len(ids))).sql(" THEN ").int(int64(sum.Pays)).
+					sql(" END FROM " + l.dialect.byPrimaryKey("strategy_head") + "WHERE strategy_id").inNumbers(ids).sql(l.lock + "))")
+			}
+			stands.sql(" WHEN ").bind(unit).sql(" THEN spent BETWEEN ").int(int64(sum.SpentAtLeast)).sql(" AND ").int(int64(sum.SpentAtMost))
+		}
+		stands.sql(" END")
+	}
+	q.args = append(q.args, stands.args...)
+	return q.sql(l.dialect.onConflict("strategy_id, unit") + "spent=CASE WHEN CASE strategy_id" + string(stands.text) +
+		" END THEN spent+" + fmt.Sprintf(l.dialect.insertedValue, "spent") + " END")
 }

@@ -25,10 +25,8 @@ func (l *lane) insertGroup(ctx context.Context, calls []*commitCall) error {
 	}
 	// The budgets come first. Rows that waited for one would hold up their neighbours in each index.
 	return l.atOnce(ctx, l.drawWrite, func(tx *gorm.DB) error {
-		for _, c := range cohorts {
-			if err := l.charge(ctx, tx, c); err != nil {
-				return err
-			}
+		if err := l.charge(calls).exec(ctx, tx); err != nil {
+			return err
 		}
 		return insertion.exec(ctx, tx)
 	})
