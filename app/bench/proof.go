@@ -83,6 +83,14 @@ func (b *bench) reportProof(s *site, id int64) error {
 // reportDrawsDuring compares draws alone with draws beside runs of a command that
 // follow each other without a break.
 func (b *bench) reportDrawsDuring(s *site, id int64, what string, command ...string) error {
+	return b.reportDrawsBeside(s, id, what, func(ctx context.Context) error {
+		_, err := b.command(ctx, s.environment(), command...)
+		return err
+	})
+}
+
+// reportDrawsBeside compares draws alone with draws beside work that is done again and again.
+func (b *bench) reportDrawsBeside(s *site, id int64, what string, work func(context.Context) error) error {
 	draws := drawing(s.Addr, id, newPlayer, "")
 	alone, err := b.compare(256, contender{"draws alone", draws})
 	if err != nil {
@@ -94,7 +102,7 @@ func (b *bench) reportDrawsDuring(s *site, id int64, what string, command ...str
 	go func() {
 		var err error
 		for err == nil {
-			_, err = b.command(ctx, s.environment(), command...)
+			err = work(ctx)
 		}
 		failed <- err
 	}()

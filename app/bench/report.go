@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,15 @@ func benchReport(b *bench) error {
 			return err
 		}
 		if err := b.reportDrawsDuring(s, 1, "a report", "report", "1"); err != nil {
+			return err
+		}
+		// Most of that is the start of a process, on the cores that the draws use.
+		err = b.reportDrawsBeside(s, 1, "ten reports a second", func(ctx context.Context) error {
+			_, err := s.admin(http.MethodGet, "/v1/strategies/1/report?by=day", "")
+			time.Sleep(100 * time.Millisecond)
+			return cmp.Or(err, ctx.Err())
+		})
+		if err != nil {
 			return err
 		}
 		s.Kill()

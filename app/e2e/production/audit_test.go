@@ -87,9 +87,11 @@ func TestAnEmptyRedisAndAFlushToComeAreNoDifference(t *testing.T) {
 	t.Parallel()
 	s := sell(t, 4, 10)
 	s.EmptyRedis()
-	assert.Equal(t, httpapi.Audit{Clean: true, Awards: []stock.Finding{{
+	found := audit(s)
+	assert.True(t, found.Clean)
+	assert.Equal(t, []stock.Finding{{
 		Strategy: 1, Award: phone, Total: new(int64(10)), Won: 4, Left: new(int64(6)), Surplus: new(int64(10)), Unflushed: 4, Differences: []string{},
-	}}}, audit(s))
+	}}, found.Awards)
 	assert.Empty(t, s.RedisKeys(":left"), "the audit changes nothing")
 }
 
