@@ -46,8 +46,11 @@ type Store interface {
 	// Withdraw removes those of some codes that the pool has and nobody has won,
 	// if CheckWithdrawal allows, and gives the holdings that it found.
 	Withdraw(ctx context.Context, pool Pool, codes []string) (map[string]Holding, error)
-	// WithdrawLast does so for the unwon codes that would go last, and counts them.
-	WithdrawLast(ctx context.Context, pool Pool, most int) (int, error)
+	// WithdrawLast does so for the unwon codes that would go last, as one step of a
+	// request that is unfinished. The step that leaves none finishes it.
+	WithdrawLast(ctx context.Context, pool Pool, requestID string, most int) (Progress, error)
+	// Progress takes a request that it does not know as unfinished.
+	Progress(ctx context.Context, pool Pool, requestID string) (Progress, error)
 	// At gives the code of each place. It shares round trips with other calls.
 	At(places []Place) ([]string, error)
 }

@@ -1,8 +1,11 @@
 package coupon
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/tombola-engine/tombola/domain"
 )
 
 // CodeWithdrawal is what became of the codes that were to leave a pool, or in a dry run what would.
@@ -88,22 +91,59 @@ func withdrawWith(pool Pool, codes []Code, withdraw func([]string) (map[string]H
 	return result, nil
 }
 
-// WithdrawAll takes every code that nobody has won out of a pool.
-func (p *Pools) WithdrawAll(ctx context.Context, pool Pool) (result CodeWithdrawal, err error) {
-	var steps steps
-	for count := codesPerStep; count == codesPerStep; result.Withdrawn += int64(count) {
-		steps.begin()
-		if count, err = p.Store.WithdrawLast(ctx, pool, codesPerStep); err != nil {
-			return CodeWithdrawal{}, err
-		}
-	}
-	result.PoolSize, err = p.sizeAfterChange(ctx, pool)
-	result.Won, result.Skipped = result.Used, []SkippedCode{}
-	return result, err
+// Progress is how far a request to withdraw all codes has come.
+type Progress struct {
+	Withdrawn int64
+	State     RequestState
 }
 
-// PreviewWithdrawAll says what WithdrawAll would do, and changes nothing.
-func (p *Pools) PreviewWithdrawAll(ctx context.Context, pool Pool) (CodeWithdrawal, error) {
+// RequestState says whether a request may withdraw more.
+type RequestState string
+
+// An import stops the requests that are unfinished.
+const (
+	Unfinished RequestState = "unfinished"
+	Finished   RequestState = "finished"
+	Stopped    RequestState = "stopped"
+)
+
+func (p Progress) refusal() error {
+	if p.State != Stopped {
+		return nil
+	}
+	return domain.Errorf(domain.Refused, "imported_since",
+		"codes were imported before this withdrawal had finished, so it stopped after %d; name the rest in a file, or withdraw all with a new request_id", p.Withdrawn)
+}
+
+// WithdrawAll takes every code that nobody has won out of a pool. A repeated
+// request finishes what was cut off, and takes no code that was imported since.
+func (p *Pools) WithdrawAll(ctx context.Context, pool Pool, requestID string) (CodeWithdrawal, error) {
+	var steps steps
+	progress, err := p.Store.Progress(ctx, pool, requestID)
+	for err == nil && progress.State == Unfinished {
+		steps.begin()
+		progress, err = p.Store.WithdrawLast(ctx, pool, requestID, codesPerStep)
+	}
+	if err := cmp.Or(err, progress.refusal()); err != nil {
+		return CodeWithdrawal{}, err
+	}
+	size, err := p.sizeAfterChange(ctx, pool)
+	return withdrawalOfAll(progress.Withdrawn, size), err
+}
+
+// PreviewWithdrawAll says what WithdrawAll would answer, and changes nothing.
+func (p *Pools) PreviewWithdrawAll(ctx context.Context, pool Pool, requestID string) (CodeWithdrawal, error) {
+	progress, err := p.Store.Progress(ctx, pool, requestID)
+	if err := cmp.Or(err, progress.refusal()); err != nil {
+		return CodeWithdrawal{}, err
+	}
 	size, err := p.size(ctx, pool, pool.CheckWithdrawal)
-	return CodeWithdrawal{Withdrawn: size.Left, Won: size.Used, Skipped: []SkippedCode{}, PoolSize: size}, err
+	if progress.State == Unfinished {
+		progress.Withdrawn += size.Left
+	}
+	return withdrawalOfAll(progress.Withdrawn, size), err
+}
+
+func withdrawalOfAll(withdrawn int64, size PoolSize) CodeWithdrawal {
+	return CodeWithdrawal{Withdrawn: withdrawn, Won: size.Used, Skipped: []SkippedCode{}, PoolSize: size}
 }

@@ -89,6 +89,9 @@ func (e *edit) addCodes(pool coupon.Pool, codes []string) error {
 	if err := e.insertCodes(pool, slots, codes); err != nil {
 		return err
 	}
+	if err := e.stopWithdrawals(pool); err != nil {
+		return err
+	}
 	total := shelf.Codes + int64(len(codes))
 	if err := e.Log("import codes", []string{fmt.Sprintf("award %d: %d codes added, %d in all", pool.Award, len(codes), total)}); err != nil {
 		return err
@@ -168,16 +171,6 @@ func (c *Codes) Withdraw(ctx context.Context, pool coupon.Pool, codes []string) 
 		return count, e.insertCodes(pool, gaps, moving)
 	})
 	return found, err
-}
-
-// WithdrawLast moves no code.
-func (c *Codes) WithdrawLast(ctx context.Context, pool coupon.Pool, most int) (count int, err error) {
-	err = c.withdrawal(ctx, pool, func(e *edit, shelf stock.Shelf) (int, error) {
-		slots, _, err := e.takeLastCodes(pool, shelf, most)
-		count = len(slots)
-		return count, err
-	})
-	return count, err
 }
 
 // withdrawal runs remove, which counts the codes that it took out, while no draw

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -131,7 +133,8 @@ type WithdrawCodes struct {
 	File string `arg:"" optional:"" help:"The codes to withdraw, in any form that import reads; - for standard input."`
 	All  bool   `env:"-" help:"Withdraw every code that nobody has won, in place of those of a file."`
 	CodeFile
-	DryRun bool `help:"Say what would be withdrawn, and change nothing."`
+	RequestID string `env:"-" help:"With --all. Repeating one spares the codes that were imported since. Default: a new one."`
+	DryRun    bool   `help:"Say what would be withdrawn, and change nothing."`
 	Client
 	Output
 }
@@ -143,7 +146,10 @@ func (c *WithdrawCodes) Run(ctx context.Context, t *Terminal) (err error) {
 	case c.All == (c.File != ""):
 		err = errors.New("expected either a file of the codes to withdraw, or --all")
 	case c.All:
-		_, err = c.call(ctx, request{method: http.MethodPost, path: fmt.Sprint(c.path(), "/withdraw-all?dry_run=", c.DryRun)}, &result)
+		body := httpapi.WithdrawAllRequest{RequestID: cmp.Or(c.RequestID, rand.Text())}
+		_, err = c.call(ctx, request{method: http.MethodPost, path: fmt.Sprint(c.path(), "/withdraw-all?dry_run=", c.DryRun), body: body}, &result)
+	case c.RequestID != "":
+		err = errors.New("--request-id goes with --all; a file can be sent again without one")
 	default:
 		err = c.sendCodes(ctx, t, c.File, c.path()+"/withdraw?"+c.query(c.DryRun).Encode(), &result)
 	}

@@ -57,6 +57,16 @@ type withdrawCodesInput struct {
 	RawBody []byte `contentType:"text/csv"`
 }
 
+// WithdrawAllRequest names one withdrawal of all codes.
+type WithdrawAllRequest struct {
+	RequestID string `json:"request_id" minLength:"1" maxLength:"128" doc:"Chosen by the caller. Sending it again for this award withdraws no code that was imported since."`
+}
+
+type withdrawAllInput struct {
+	PoolChange
+	Body WithdrawAllRequest
+}
+
 func takesCodeFile(op *huma.Operation) {
 	op.MaxBodyBytes, op.BodyReadTimeout = coupon.MaxFileBytes+1, 30*time.Second
 	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
@@ -90,11 +100,11 @@ func (a *API) ServeCodes(pools *coupon.Pools, desk *delivery.Desk) {
 			return replyWith(pools.Withdraw(ctx, in.pool(), codes))
 		}, takesCodeFile)
 	handle(a, route{admin, http.MethodPost, path + "/withdraw-all", "withdrawAllCodes", "Withdraw every code that nobody has won"},
-		func(ctx context.Context, in *PoolChange) (*reply[coupon.CodeWithdrawal], error) {
+		func(ctx context.Context, in *withdrawAllInput) (*reply[coupon.CodeWithdrawal], error) {
 			if in.DryRun {
-				return replyWith(pools.PreviewWithdrawAll(ctx, in.pool()))
+				return replyWith(pools.PreviewWithdrawAll(ctx, in.pool(), in.Body.RequestID))
 			}
-			return replyWith(pools.WithdrawAll(ctx, in.pool()))
+			return replyWith(pools.WithdrawAll(ctx, in.pool(), in.Body.RequestID))
 		})
 	handle(a, route{admin, http.MethodGet, path, "countCodes", "Count an award's coupon codes"},
 		func(ctx context.Context, in *PoolPath) (*reply[coupon.PoolSize], error) {

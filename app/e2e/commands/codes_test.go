@@ -43,5 +43,9 @@ FILE:2: already won
 Withdrew 2; 1 already won, 1 not in this pool.
 Codes: 2 in all, 1 used, 1 left.
 `}, codes("withdraw", file))
-	assert.Contains(t, codes("withdraw", "--all").out, "Withdrew 1")
+	assert.Contains(t, codes("withdraw", file, "--request-id", "r1").err, "goes with --all")
+	assert.Contains(t, codes("withdraw", "--all", "--request-id", "r1").out, "Withdrew 1")
+	codes("import", write(t, "E5\nF6"))
+	assert.Contains(t, codes("withdraw", "--all", "--request-id", "r1").out, "2 left")
+	assert.Contains(t, codes("withdraw", "--all").out, "Withdrew 2")
 }

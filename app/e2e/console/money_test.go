@@ -3,6 +3,7 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -133,4 +134,24 @@ trees: [{id: adults, root: age, nodes: [{key: age, rule: rule_expr, value: "attr
 	b.visit("strategies/1/flow?draw=" + id(draw))
 	b.sees("svg", "Kept out by its conditions")
 	b.sees(".history", "Points · 5 points")
+}
+
+func TestWithdrawingAllAgainAfterALostAnswerSparesNewCodes(t *testing.T) {
+	t.Parallel()
+	i := servertest.Start(t, servertest.NoWorker)
+	i.Apply(1, "awards: [{id: 1, title: Coupon, weight: 1, codes: true}]")
+	pool := servertest.Path(1, "/awards/1/codes")
+	i.Admin(http.MethodPost, pool, "A1\nA2").OK()
+	var lost atomic.Bool
+	b := signedIn(t, lossyProxy(t, i, func(r *http.Request) bool { return r.URL.Query().Get("dry_run") == "false" && !lost.Swap(true) }))
+	b.visit("strategies/1/codes")
+	b.click(".withdraw")
+	b.do(chromedp.SendKeys("dialog [name=which]", "A"))
+	b.click("dialog .primary")
+	b.click("dialog .danger")
+	b.sees("dialog .notice", "cannot be reached")
+	i.Admin(http.MethodPost, pool, "B1\nB2\nB3").OK()
+	b.click("dialog .danger")
+	b.sees("dialog", "Withdrawn2")
+	assert.EqualValues(t, 3, i.Number("SELECT COUNT(*) FROM coupon_code"))
 }

@@ -17,7 +17,9 @@ import (
 	"github.com/tombola-engine/tombola/app/servertest"
 	"github.com/tombola-engine/tombola/domain/coupon"
 	"github.com/tombola-engine/tombola/domain/proof"
+	"github.com/tombola-engine/tombola/infrastructure/sqlstore"
 	"github.com/tombola-engine/tombola/infrastructure/throwaway"
+	"github.com/tombola-engine/tombola/trigger/httpapi"
 )
 
 func lines(codes []string) string { return "code\n" + strings.Join(codes, "\n") }
@@ -26,8 +28,12 @@ func (s shop) withdraw(file string) coupon.CodeWithdrawal {
 	return servertest.As[coupon.CodeWithdrawal](s.post(codesPath(1)+"/withdraw", file))
 }
 
+func newRequest() httpapi.WithdrawAllRequest {
+	return httpapi.WithdrawAllRequest{RequestID: fmt.Sprint(rand.Uint64())}
+}
+
 func (s shop) withdrawAll(id int64) coupon.CodeWithdrawal {
-	return servertest.As[coupon.CodeWithdrawal](s.post(codesPath(id)+"/withdraw-all", nil))
+	return servertest.As[coupon.CodeWithdrawal](s.post(codesPath(id)+"/withdraw-all", newRequest()))
 }
 
 // drawOut gives the codes of strategy 1 until a draw wins none.
@@ -72,7 +78,7 @@ func TestADryRunShowsAFileAndStoresNothing(t *testing.T) {
 	for _, route := range []struct {
 		path string
 		body any
-	}{{"/withdraw", file}, {"/withdraw-all", nil}} {
+	}{{"/withdraw", file}, {"/withdraw-all", newRequest()}} {
 		would := servertest.As[coupon.CodeWithdrawal](s.post(codesPath(1)+route.path+"?dry_run=true", route.body))
 		assert.Equal(t, []int64{1, 1, 1}, []int64{would.Withdrawn, would.Won, would.Left}, route.path)
 	}
@@ -142,10 +148,59 @@ func TestCodesThatNobodyHasWonAreWithdrawn(t *testing.T) {
 
 	assert.Equal(t, 4, s.post(codesPath(2)+"/withdraw", nil).Status/100, "no file is not all")
 	assert.Equal(t, 4, s.post(codesPath(2)+"/withdraw-all", "Z9").Status/100, "a file is not all")
-	s.Call(throwaway.DrawKey, http.MethodPost, codesPath(2)+"/withdraw-all", nil).Refused(403, "forbidden")
+	s.Call(throwaway.DrawKey, http.MethodPost, codesPath(2)+"/withdraw-all", newRequest()).Refused(403, "forbidden")
 	assert.EqualValues(t, 2, s.withdrawAll(2).Withdrawn)
 	s.closesAndVerifies(t)
-	s.post(codesPath(1)+"/withdraw-all", nil).Refused(409, "closed")
+	s.post(codesPath(1)+"/withdraw-all", newRequest()).Refused(409, "closed")
+}
+
+func TestARepeatedWithdrawalOfAllSparesNewCodes(t *testing.T) {
+	t.Parallel()
+	shops := openTwo(t)
+	s := shops[0]
+	s.Apply(1, vouchers)
+	s.Apply(2, vouchers)
+	s.importCodes(1, "A1\nA2")
+	s.importCodes(2, "Z9")
+	request, path := newRequest(), codesPath(1)+"/withdraw-all"
+	s.post(path, struct{}{}).Refused(422, "invalid_request")
+	servertest.Together(4, func(i int) {
+		assert.EqualValues(t, 2, servertest.As[coupon.CodeWithdrawal](shops[i%2].post(path, request)).Withdrawn)
+	})
+
+	s.importCodes(1, "B1\nB2\nB3")
+	for _, query := range []string{"?dry_run=true", ""} {
+		again := servertest.As[coupon.CodeWithdrawal](shops[1].post(path+query, request))
+		assert.Equal(t, []int64{2, 3}, []int64{again.Withdrawn, again.Left}, query)
+	}
+	assert.Equal(t, []string{"B1", "B2", "B3"}, s.drawOut())
+	assert.EqualValues(t, 1, servertest.As[coupon.CodeWithdrawal](s.post(codesPath(2)+"/withdraw-all", request)).Withdrawn, "an id belongs to its pool")
+	s.closesAndVerifies(t)
+}
+
+func TestAWithdrawalOfAllThatWasCutOffIsFinishedUnlessCodesCameSince(t *testing.T) {
+	t.Parallel()
+	s := open(t)
+	s.Apply(1, vouchers)
+	codes := sqlstore.NewCodes(s.Engine.Archive.(*sqlstore.Store))
+	defer codes.Close()
+	cutOff := func(file string) httpapi.WithdrawAllRequest {
+		s.importCodes(1, file)
+		request := newRequest()
+		_, err := codes.WithdrawLast(t.Context(), coupon.Pool{Strategy: 1, Award: 1}, request.RequestID, 2)
+		require.NoError(t, err)
+		return request
+	}
+	path := codesPath(1) + "/withdraw-all"
+	finished := servertest.As[coupon.CodeWithdrawal](s.post(path, cutOff("A1\nA2\nA3")))
+	assert.Equal(t, []int64{3, 0}, []int64{finished.Withdrawn, finished.Left})
+
+	request := cutOff("B1\nB2\nB3")
+	s.importCodes(1, "C1")
+	s.post(path+"?dry_run=true", request).Refused(409, "imported_since")
+	s.post(path, request).Refused(409, "imported_since")
+	assert.Equal(t, []string{"B1", "C1"}, s.drawOut())
+	s.closesAndVerifies(t)
 }
 
 func TestCodesAreWithdrawnFromAnAwardThatNoLongerGivesThem(t *testing.T) {

@@ -1,4 +1,4 @@
-import { h } from '../../shared/dom.js';
+import { h, newID } from '../../shared/dom.js';
 import { get, post, strategyPath } from '../api.js';
 import { ask } from '../dialogs.js';
 import { sliced, table } from '../tables.js';
@@ -73,6 +73,7 @@ const importCodes = (id, award) => changePool({
 });
 
 function withdrawCodes(id, award) {
+  const requestID = newID(); // one for the dialog, so that trying again spares codes imported since
   const ofFile = fileFields();
   const onchange = ({ target }) => ofFile.forEach((each) => (each.hidden = target.value === 'all'));
   return changePool({
@@ -80,7 +81,7 @@ function withdrawCodes(id, award) {
     text: t('Nobody can win a withdrawn code, and it can be imported again. Winners keep theirs.'),
     fields: [field(t('Which codes'), select([['', t('Those in a file')], ['all', t('All that nobody has won')]], { name: 'which', onchange })), ofFile],
     senderOf: ({ which, ...values }) => (which === 'all'
-      ? (dryRun) => post(`${poolPath(id, award)}/withdraw-all`, undefined, { dry_run: dryRun })
+      ? (dryRun) => post(`${poolPath(id, award)}/withdraw-all`, { request_id: requestID }, { dry_run: dryRun })
       : fileSender(`${poolPath(id, award)}/withdraw`, values)),
     verb: t('Withdraw'),
     danger: true,
