@@ -22,7 +22,7 @@ const (
 func (r *reader) refuseOutliers(codes []Code) {
 	first, last := codes[0], codes[len(codes)-1]
 	headed := r.header.cells != nil
-	if !headed && first == r.codes[0] && (standsOut(first.Text, codes[1:]) || hasOwnLength(first.Text, codes[1:]) || r.startsWithHeader()) {
+	if first == r.codes[0] && r.isHeading(first.Text, codes[1:]) {
 		r.refuseHeading(first)
 		codes = codes[1:]
 	}
@@ -49,9 +49,22 @@ func (r *reader) refuseOutliers(codes []Code) {
 	}
 }
 
+// isHeading judges the first line. Under a header it takes two signs, as a second header has,
+// such as the field names below a template's labels.
+func (r *reader) isHeading(text string, rest []Code) bool {
+	if r.header.cells == nil {
+		return standsOut(text, rest) || hasOwnLength(text, rest) || r.startsWithHeader()
+	}
+	return !hasDigit(text) && standsOut(text, rest) && (fieldName.MatchString(folded(text)) || r.startsWithHeader())
+}
+
 // startsWithHeader asks the cells beside the first code: a header has a known word, or one above a column of numbers.
 func (r *reader) startsWithHeader() bool {
-	first, below := r.top[0], r.top[1:]
+	at := slices.IndexFunc(r.top, func(row row) bool { return row.line == r.codes[0].Line })
+	if at < 0 {
+		return false
+	}
+	first, below := r.top[at], r.top[at+1:]
 	if !slices.ContainsFunc(first.cells, hasDigit) && slices.ContainsFunc(first.cells, isReserved) {
 		return true
 	}

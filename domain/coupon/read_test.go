@@ -163,6 +163,17 @@ func TestNoHeadingGoesToAWinner(t *testing.T) {
 	}
 }
 
+func TestASecondHeaderGoesToNoWinner(t *testing.T) {
+	for _, file := range []string{
+		"兑换码\nredeem_key\n" + sameLength(2), "code\nCodeValue\n" + sameLength(50), "code\nvarchar\n" + sameLength(3),
+		"序号,兑换码\nindex,secret\n1,K7H2M9QX\n2,P3R8T5WZ",
+	} {
+		_, err := coupon.Read([]byte(file), coupon.Layout{})
+		assert.ErrorContains(t, err, "set skip to 2", file)
+	}
+	assert.Equal(t, []string{"freeship", "SAVE10", "SAVE20"}, read(t, "code,amount\nfreeship,0\nSAVE10,10\nSAVE20,20", coupon.Layout{}))
+}
+
 func TestNothingButACodeGoesToAWinner(t *testing.T) {
 	const damaged = "no flag settles it"
 	for line, verbatim := range map[string]string{

@@ -10,6 +10,8 @@ var (
 	codeHeading = regexp.MustCompile(`^((coupon|voucher|promo|promotion|discount|gift|giftcard|redemption|redeem)?codes?|coupons?|vouchers?|(优惠|兑换|优惠券|券|激活|礼品)码|卡密)$`)
 	// madeUpHeading is what is written for a column or a part that has no name, once folded.
 	madeUpHeading = regexp.MustCompile(`^(column|col|field|sheet|table|unnamed|var|batch|total|spalte|colonne|columna|coluna)\d{0,2}$`)
+	// fieldName is what a program may call a column of codes, once folded.
+	fieldName = regexp.MustCompile(`code|(key|serial|number)s?$|^(varchar|str)$`)
 
 	// reservedWords are what programs and people write in place of a code, above a list and below it.
 	reservedWords = setOf(`null nil none nan nat na undefined missing empty blank unknown error true false tbd todo used redeemed expired 0
