@@ -57,20 +57,27 @@ type terms struct {
 	oldRules             bool // a changed rule affects it
 	units                []string
 	budgets              map[string]strategy.Amount
-	dearest              map[string]strategy.Amount // the most that one draw may take from each
+	prices               []price
 	awards               map[int64]bool
+}
+
+// price is the most that one win of an award may take from its unit's budget.
+type price struct {
+	award int64
+	unit  string
+	most  strategy.Amount
 }
 
 func termsOf(plan *strategy.Plan, assembled time.Time) terms {
 	t := terms{
 		version: plan.Version, assembledAt: assembled.UnixMilli(),
 		startsAt: plan.StartsAt, endsAt: plan.EndsAt, awards: map[int64]bool{},
-		oldRules: len(plan.Notices()) > 0, units: plan.Units, budgets: plan.Budgets, dearest: map[string]strategy.Amount{},
+		oldRules: len(plan.Notices()) > 0, units: plan.Units, budgets: plan.Budgets,
 	}
 	for _, prize := range plan.Prizes {
 		for _, value := range plan.Payouts()[prize] {
 			most, _ := prize.Spends(value)
-			t.dearest[prize.Unit] = max(t.dearest[prize.Unit], most)
+			t.prices = append(t.prices, price{prize.ID, prize.Unit, most})
 		}
 		if prize.Finite() {
 			t.awards[prize.ID] = true
@@ -129,12 +136,23 @@ func (t terms) moneyIn(unit string, money Money) UnitMoney {
 	return shown
 }
 
+// dearest leaves out the awards that are gone, since no budget keeps those from anybody.
+func (t terms) dearest(gone []int64) map[string]strategy.Amount {
+	byUnit := map[string]strategy.Amount{}
+	for _, price := range t.prices {
+		if price.most > byUnit[price.unit] && !slices.Contains(gone, price.award) {
+			byUnit[price.unit] = price.most
+		}
+	}
+	return byUnit
+}
+
 // budgetWarnings puts the budgets that are spent before those that are low.
-func (t terms) budgetWarnings(money map[string]Money) []Warning {
+func (t terms) budgetWarnings(money map[string]Money, dearest map[string]strategy.Amount) []Warning {
 	spent, low := []Warning{}, []Warning{}
 	for _, unit := range slices.Sorted(maps.Keys(t.budgets)) {
 		switch left := report.Decimal(t.budgets[unit]).Sub(money[unit].Spent); {
-		case left.LessThan(report.Decimal(max(t.dearest[unit], 1))):
+		case left.LessThan(report.Decimal(max(dearest[unit], 1))):
 			spent = append(spent, Warning{Code: "budget_spent", Unit: unit})
 		case left.LessThanOrEqual(report.Decimal(t.budgets[unit] / lowShare)):
 			low = append(low, Warning{Code: "budget_low", Unit: unit})
@@ -161,7 +179,7 @@ func (t terms) warnings(now time.Time, money map[string]Money, short map[string]
 	if !t.endsAt.IsZero() && !now.Before(t.endsAt) {
 		return []Warning{{Code: "ended"}}
 	}
-	warnings := t.budgetWarnings(money)
+	warnings := t.budgetWarnings(money, t.dearest(slices.Concat(short["sold_out"], short["no_codes"])))
 	if t.oldRules {
 		warnings = slices.Insert(warnings, 0, Warning{Code: "old_rules"})
 	}

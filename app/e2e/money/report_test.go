@@ -87,6 +87,29 @@ func TestPointsAndCashAreNeverAddedTogether(t *testing.T) {
 	i.AuditIsClean()
 }
 
+func TestASoldOutAwardDoesNotMakeItsBudgetSpent(t *testing.T) {
+	t.Parallel()
+	i := st.Start(t, st.NoWorker)
+	i.Apply(1, `
+budget: {CNY: 8000}
+fallback_award: 2
+awards: [{id: 1, title: Phone, weight: 1, stock: 1, cost: 4999, unit: CNY}, {id: 2, title: Cash, weight: 0, amount: 50, unit: CNY}]`)
+	i.Draw(1, "a")
+	assert.EqualValues(t, 2, st.Won(i.Draw(1, "b")))
+	assert.Equal(t, []overview.Warning{{Code: "sold_out", Awards: []int64{1}}}, flushed(i).Warnings)
+}
+
+func TestAVoidedCodeIsNeitherOfferedNorUnwon(t *testing.T) {
+	t.Parallel()
+	i := st.Start(t, st.NoWorker)
+	i.Apply(1, "awards: [{id: 1, title: Coupon, weight: 1, codes: true}]")
+	i.Admin(http.MethodPost, st.Path(1, "/awards/1/codes"), "A1\nA2\nA3\nA4").OK()
+	move(i, i.Draw(1, "a"), "void").OK()
+	i.Draw(1, "b")
+	row := reportBy(i, "award").Rows[0]
+	assert.Equal(t, []int64{3, 2}, []int64{*row.Offered, *row.Unwon})
+}
+
 func TestOnlyWinsThatStandArePaid(t *testing.T) {
 	t.Parallel()
 	site := st.NewSite(t)
