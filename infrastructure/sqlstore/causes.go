@@ -46,6 +46,9 @@ var sqliteCauses = map[int]string{
 // causeOf names a failure that lasts until somebody mends the database, and is
 // empty for any other. Nothing that a request holds can bring one about.
 func causeOf(err error) string {
+	if errors.Is(err, errUnsafe) {
+		return errUnsafe.Error() + "; the server's log names the setting"
+	}
 	if failure, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return mysqlCauses[failure.Number]
 	}

@@ -31,8 +31,9 @@ const pinnedSettings = "SET NAMES utf8mb4; SET " +
 // sessionSetup is what a pool's connections run before their first use. That is after
 // the server's defaults, its init_connect and the DSN, so it overrides all three.
 type sessionSetup struct {
-	timeouts  string
-	ifAllowed []string // each runs as far as the server takes it
+	timeouts   string
+	ifAllowed  []string // each runs as far as the server takes it
+	onlyIfSafe bool
 }
 
 // pinnedIfAllowed is refused only where it is not needed. Vitess, whose default is
@@ -41,11 +42,11 @@ const pinnedIfAllowed = "SET sql_select_limit=18446744073709551615; SET timestam
 
 var (
 	// A client that vanishes in a transaction loses its locks after wait_timeout.
-	workSession = sessionSetup{"wait_timeout=20, innodb_lock_wait_timeout=10, lock_wait_timeout=10", []string{pinnedIfAllowed}}
+	workSession = sessionSetup{timeouts: "wait_timeout=20, innodb_lock_wait_timeout=10, lock_wait_timeout=10", ifAllowed: []string{pinnedIfAllowed}}
 	// The connection that holds the migration's lock is idle for as long as the migration takes.
 	migrationSession = sessionSetup{
-		"wait_timeout=604800, innodb_lock_wait_timeout=600, lock_wait_timeout=600",
-		[]string{pinnedIfAllowed, "SET alter_algorithm='DEFAULT'"}, // only some versions of MariaDB have it
+		timeouts:  "wait_timeout=604800, innodb_lock_wait_timeout=600, lock_wait_timeout=600",
+		ifAllowed: []string{pinnedIfAllowed, "SET alter_algorithm='DEFAULT'"}, // only some versions of MariaDB have it
 	}
 )
 
@@ -68,7 +69,11 @@ func (c pinningConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.setup.pin(ctx, conn.(driver.ExecerContext)); err != nil {
+	err = c.setup.pin(ctx, conn.(driver.ExecerContext))
+	if err == nil && c.setup.onlyIfSafe {
+		err = refuseUnsafe(ctx, conn.(driver.QueryerContext))
+	}
+	if err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("set up the session: %w", err)
 	}

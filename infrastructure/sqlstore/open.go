@@ -46,14 +46,16 @@ func OpenMySQL(ctx context.Context, address string, roots *x509.CertPool, option
 		return nil, fmt.Errorf("MySQL at %s: %w", config.Addr, err)
 	}
 
+	setup := workSession
+	setup.onlyIfSafe = !options.AllowUnsafe
 	var pools pools
 	for pool, connections := range map[**gorm.DB]int{&pools.write: 14, &pools.drawWrite: drawConnections} {
-		db, err := workSession.open(config)
+		db, err := setup.open(config)
 		if err == nil {
 			db.SetMaxOpenConns(connections)
 			db.SetMaxIdleConns(connections)
 			db.SetConnMaxIdleTime(10 * time.Second)
-			db.SetConnMaxLifetime(time.Minute) // a session keeps the privileges and the max_allowed_packet that it began with
+			db.SetConnMaxLifetime(time.Minute) // privileges, max_allowed_packet and safety are as of a session's start
 			// GORM's log would hold players' ids; errors are returned.
 			*pool, err = wrap(mysql.New(mysql.Config{Conn: db, DisableWithReturning: true, SkipInitializeWithVersion: true}), logger.Discard)
 		}
@@ -78,7 +80,7 @@ func prepareMySQL(ctx context.Context, config *driver.Config, allowUnsafe bool) 
 		return mysqlServer{}, err
 	}
 	defer db.Close()
-	server, err := inspectServer(ctx, db)
+	server, err := inspectServerAndTables(ctx, db)
 	if err != nil {
 		return server, err
 	}

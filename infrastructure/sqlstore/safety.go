@@ -3,8 +3,10 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"regexp"
 	"strings"
@@ -19,44 +21,82 @@ type mysqlServer struct {
 	notInnoDB    []string          // of our tables
 }
 
-func inspectServer(ctx context.Context, db *sql.DB) (server mysqlServer, err error) {
+// inspectServer leaves out the tables, so that each new connection can afford it.
+func inspectServer(ctx context.Context, conn driver.QueryerContext) (mysqlServer, error) {
+	server := mysqlServer{variables: map[string]string{}}
 	// A server reads these comments only if it was built as such a version or a later one.
-	err = db.QueryRowContext(ctx, "SELECT 0 /*M! +1 */, 0 /*M!101100 +1 */ /*!80000 +1 */ > 0").Scan(&server.mariaDB, &server.recentEnough)
+	err := eachPair(ctx, conn, "SELECT 0 /*M! +1 */, 0 /*M!101100 +1 */ /*!80000 +1 */ > 0", func(mariaDB, recentEnough string) {
+		server.mariaDB, server.recentEnough = mariaDB == "1", recentEnough == "1"
+	})
 	if err != nil {
 		return server, err
 	}
-	server.variables = map[string]string{}
 	for _, listing := range []string{"SHOW GLOBAL VARIABLES", "SHOW GLOBAL STATUS LIKE 'Innodb_redo_log_enabled'"} {
-		if err := eachPair(ctx, db, listing, func(name, value string) { server.variables[strings.ToLower(name)] = value }); err != nil {
+		if err := eachPair(ctx, conn, listing, func(name, value string) { server.variables[strings.ToLower(name)] = value }); err != nil {
 			return server, err
 		}
 	}
+	return server, nil
+}
+
+func inspectServerAndTables(ctx context.Context, db *sql.DB) (server mysqlServer, err error) {
 	ours, err := ownTables()
 	if err != nil {
 		return server, err
 	}
-	err = eachPair(ctx, db, "SELECT table_name, engine FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1", func(table, engine string) {
-		if ours[table] && engine != "InnoDB" {
-			server.notInnoDB = append(server.notInnoDB, table)
+	session, err := db.Conn(ctx)
+	if err != nil {
+		return server, err
+	}
+	defer session.Close()
+	err = session.Raw(func(raw any) (err error) {
+		conn := raw.(driver.QueryerContext)
+		if server, err = inspectServer(ctx, conn); err != nil {
+			return err
 		}
+		return eachPair(ctx, conn, "SELECT table_name, engine FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1", func(table, engine string) {
+			if ours[table] && engine != "InnoDB" {
+				server.notInnoDB = append(server.notInnoDB, table)
+			}
+		})
 	})
 	return server, err
 }
 
-func eachPair(ctx context.Context, db *sql.DB, listing string, use func(name, value string)) error {
-	rows, err := db.QueryContext(ctx, listing)
+// eachPair goes to the driver, since a connection is inspected before its pool has it.
+func eachPair(ctx context.Context, conn driver.QueryerContext, listing string, use func(name, value string)) error {
+	rows, err := conn.QueryContext(ctx, listing, nil)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	for rows.Next() {
+	for pair := make([]driver.Value, 2); ; {
+		if err := rows.Next(pair); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 		var name, value sql.NullString
-		if err := rows.Scan(&name, &value); err != nil {
+		if err := errors.Join(name.Scan(pair[0]), value.Scan(pair[1])); err != nil {
 			return err
 		}
 		use(name.String, value.String)
 	}
-	return rows.Err()
+}
+
+var errUnsafe = errors.New("the database is not safe for draws")
+
+// refuseUnsafe keeps a connection from a server that would be refused at the
+// start, such as one that has taken over from the first.
+func refuseUnsafe(ctx context.Context, conn driver.QueryerContext) error {
+	server, err := inspectServer(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if risks := server.risks(); len(risks) > 0 {
+		return fmt.Errorf("%w: %s", errUnsafe, strings.Join(risks, ". "))
+	}
+	return nil
 }
 
 // check refuses a server on which no draw could commit, and one on which a
@@ -70,15 +110,17 @@ func (s mysqlServer) check(allowUnsafe bool) error {
 	if s.variables["log_bin"] == "ON" && s.variables["binlog_format"] == "STATEMENT" {
 		return errors.New("InnoDB cannot log statements at READ COMMITTED; set binlog_format=ROW")
 	}
-	risks := append(s.engineRisks(), s.durabilityRisks()...)
+	risks := s.risks()
 	if len(risks) > 0 && !allowUnsafe {
-		return fmt.Errorf("the database is not safe for draws:\n  %s\nTo accept the risk of lost or doubled wins, start with --allow-unsafe-database", strings.Join(risks, "\n  "))
+		return fmt.Errorf("%w:\n  %s\nTo accept the risk of lost or doubled wins, start with --allow-unsafe-database", errUnsafe, strings.Join(risks, "\n  "))
 	}
 	for _, risk := range risks {
 		slog.Warn("the database is not safe for draws", "risk", risk)
 	}
 	return nil
 }
+
+func (s mysqlServer) risks() []string { return append(s.engineRisks(), s.durabilityRisks()...) }
 
 // otherEngine finds those that speak MySQL's protocol and have locks of their own.
 var otherEngine = regexp.MustCompile(`(?i)TiDB|OceanBase|SingleStore|MemSQL|Dolt|TDDL|PolarDB-X`)

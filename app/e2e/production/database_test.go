@@ -175,6 +175,24 @@ func TestAnUnsafeDatabaseIsRefusedUnlessTheRiskIsAccepted(t *testing.T) {
 	assert.Contains(t, refusal(t, site, accept), "turn read_only off")
 }
 
+func TestAFailoverToAnUnsafeServerStopsDrawsUnlessTheRiskIsAccepted(t *testing.T) {
+	t.Parallel()
+	own := startOwnServer(t)
+	careful := own.site(t).Start(servertest.NoWorker)
+	accepting := own.site(t).Start(servertest.NoWorker, func(c *server.Config) { c.AllowUnsafeDatabase = true })
+	careful.Apply(1, phones(100))
+	accepting.Apply(1, phones(100))
+
+	own.restart("--innodb-flush-log-at-trx-commit=2")
+	awaitReady(t, accepting)
+	awaitNotReady(t, careful, "sql (the database is not safe for draws")
+	assertUnavailable(t, drawOnce(careful, "bob", "1"))
+	assert.Zero(t, careful.Number("SELECT COUNT(*) FROM draw"))
+
+	own.exec("SET GLOBAL innodb_flush_log_at_trx_commit = 1")
+	awaitReady(t, careful)
+}
+
 func TestWhatIsLargerThanAPacketIsStoredOrRefusedByName(t *testing.T) {
 	t.Parallel()
 	own := startOwnServer(t, "--max-allowed-packet=1M")
