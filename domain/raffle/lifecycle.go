@@ -1,6 +1,7 @@
 package raffle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -13,13 +14,13 @@ var errClosed = domain.Errorf(domain.Refused, string(Closed), "the strategy is c
 // SetState pauses, resumes or closes a strategy. Once it returns, no draw
 // commits under the old state, on any instance. Asking twice changes nothing.
 // Closing releases the frozen units that nobody won.
-func (e *Engine) SetState(ctx context.Context, id int64, state State) (saved Saved, err error) {
+func (e *Engine) SetState(ctx context.Context, id int64, state State, guard Precondition) (saved Saved, err error) {
 	action := map[State]string{Open: "resume", Paused: "pause", Closed: "close"}[state]
 	err = e.Catalog.Edit(ctx, id, func(edit Edit) error {
 		if saved, err = edit.Saved(); err != nil {
 			return err
 		}
-		switch err := saved.checkAssembled(id); {
+		switch err := cmp.Or(saved.checkAssembled(id), guard.check(saved)); {
 		case err != nil || saved.State == state:
 			return err
 		case saved.State == Closed:

@@ -26,6 +26,7 @@ type endpoint struct{ method, path string }
 type access struct {
 	role     role
 	body     bool
+	headers  []string
 	query    map[string]bool // whether each parameter may be given several times
 	anyQuery bool            // for a page, to whose link anybody may have added something
 }
@@ -37,8 +38,11 @@ const roleKey = "role"
 func (a *API) declare(_ *huma.OpenAPI, op *huma.Operation) {
 	declared := access{role: op.Metadata[roleKey].(role), body: op.RequestBody != nil, query: map[string]bool{}}
 	for _, parameter := range op.Parameters {
-		if parameter.In == "query" {
+		switch parameter.In {
+		case "query":
 			declared.query[parameter.Name] = parameter.Schema.Type == huma.TypeArray
+		case "header":
+			declared.headers = append(declared.headers, parameter.Name)
 		}
 	}
 	a.access[endpoint{op.Method, ginPath.Replace(op.Path)}] = declared
@@ -65,7 +69,7 @@ func (a *API) gate(c *gin.Context) {
 		listener.MarkKeyed(c.Request.Context())
 	}
 	if err == nil {
-		err = declared.checkQuery(c.Request.URL.RawQuery)
+		err = cmp.Or(declared.checkQuery(c.Request.URL.RawQuery), declared.checkPreconditions(c.Request))
 	}
 	if err == nil && !declared.body {
 		err = checkNoBody(c.Request)
@@ -98,6 +102,26 @@ func (r access) checkQuery(raw string) error {
 		}
 	}
 	return nil
+}
+
+// preconditions are the headers by which a caller asks that a change be made only in some case.
+var preconditions = []string{"If-Match", "If-None-Match", "If-Unmodified-Since"}
+
+// checkPreconditions lets a read pass: caches add these headers, and take a whole answer as well.
+func (r access) checkPreconditions(request *http.Request) error {
+	if onlyReads(request) {
+		return nil
+	}
+	for _, name := range preconditions {
+		if request.Header[name] != nil && !slices.Contains(r.headers, name) {
+			return unread("header", name, "this route cannot check that precondition; leave it out")
+		}
+	}
+	return nil
+}
+
+func onlyReads(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
 }
 
 // checkNoBody lets an empty object pass, which some clients send with every POST.

@@ -54,8 +54,7 @@ func sessionSecret(key string) []byte {
 
 // checkOwnPage refuses a change that another site's page asks for.
 func checkOwnPage(r *http.Request) error {
-	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-	if !reads && (r.Header.Get(consoleHeader) == "" || crossOrigin.Check(r) != nil) {
+	if !onlyReads(r) && (r.Header.Get(consoleHeader) == "" || crossOrigin.Check(r) != nil) {
 		return errForged
 	}
 	return nil

@@ -85,9 +85,13 @@ func ownTag(sent string) string {
 	return tag
 }
 
-type fileInput struct {
+type guardedInput struct {
 	StrategyPath
 	Guard
+}
+
+type fileInput struct {
+	StrategyPath
 	RawBody []byte `contentType:"application/yaml"`
 }
 
@@ -138,8 +142,13 @@ func (a *API) serveStrategies() {
 			op.Responses = map[string]*huma.Response{"200": {Content: content[string](a, "application/yaml")}}
 		})
 	handle(a, route{admin, http.MethodPut, "/v1/strategies/{id}", "saveStrategy", "Save a strategy; players see no change until it is assembled"},
-		func(ctx context.Context, in *fileInput) (*savedReply, error) {
-			plan, err := in.plan()
+		func(ctx context.Context, in *struct {
+			StrategyPath
+			Guard
+			RawBody []byte `contentType:"application/yaml"`
+		},
+		) (*savedReply, error) {
+			plan, err := (&fileInput{in.StrategyPath, in.RawBody}).plan()
 			if err != nil {
 				return nil, err
 			}
@@ -155,11 +164,7 @@ func (a *API) serveStrategies() {
 			return replyWith(Preview{changes, plan.Terms()}, err)
 		}, a.takesFile)
 	handle(a, route{admin, http.MethodPost, "/v1/strategies/{id}/assemble", "assembleStrategy", "Check the saved rows and make them the live version"},
-		func(ctx context.Context, in *struct {
-			StrategyPath
-			Guard
-		},
-		) (*reply[raffle.Assembly], error) {
+		func(ctx context.Context, in *guardedInput) (*reply[raffle.Assembly], error) {
 			return replyWith(engine.Assemble(ctx, in.ID, in.precondition()))
 		})
 	for _, move := range []struct {
@@ -171,8 +176,8 @@ func (a *API) serveStrategies() {
 		{"close", "End the strategy for good", raffle.Closed},
 	} {
 		handle(a, route{admin, http.MethodPost, "/v1/strategies/{id}/" + move.verb, move.verb + "Strategy", move.summary},
-			func(ctx context.Context, in *StrategyPath) (*savedReply, error) {
-				return replySaved(engine.SetState(ctx, in.ID, move.state))
+			func(ctx context.Context, in *guardedInput) (*savedReply, error) {
+				return replySaved(engine.SetState(ctx, in.ID, move.state, in.precondition()))
 			})
 	}
 }

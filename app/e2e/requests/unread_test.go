@@ -3,6 +3,7 @@ package requests_test
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,11 @@ import (
 )
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
+
+var guardedRoutes = []string{
+	"put /v1/strategies/{id}", "post /v1/strategies/{id}/assemble", "post /v1/strategies/{id}/rollback",
+	"post /v1/strategies/{id}/pause", "post /v1/strategies/{id}/resume", "post /v1/strategies/{id}/close",
+}
 
 func TestEveryRouteRefusesWhatItDoesNotRead(t *testing.T) {
 	t.Parallel()
@@ -33,8 +39,8 @@ func TestEveryRouteRefusesWhatItDoesNotRead(t *testing.T) {
 
 	for route, operations := range paths {
 		for method, op := range operations {
-			send := func(query string, body any) st.Response {
-				return s.Admin(strings.ToUpper(method), pathParameter.ReplaceAllString(route, "1")+query, body, "X-Tombola-Console", "1")
+			send := func(query string, body any, headers ...string) st.Response {
+				return s.Admin(strings.ToUpper(method), pathParameter.ReplaceAllString(route, "1")+query, body, append(headers, "X-Tombola-Console", "1")...)
 			}
 			refused := func(answer st.Response, cause string) {
 				assert.Contains(t, []int{http.StatusBadRequest, http.StatusUnprocessableEntity}, answer.Status, "%s %s", method, route)
@@ -45,6 +51,11 @@ func TestEveryRouteRefusesWhatItDoesNotRead(t *testing.T) {
 			for _, p := range op.Parameters {
 				if p.In == "query" && !strings.HasSuffix(p.Name, "[]") {
 					refused(send("?"+p.Name+"=1&"+p.Name+"=2", nil), "more than once")
+				}
+			}
+			for _, header := range []string{"If-Match", "If-None-Match", "If-Unmodified-Since"} {
+				if method != "get" && (header == "If-Unmodified-Since" || !slices.Contains(guardedRoutes, method+" "+route)) {
+					refused(send("", nil, header, "*"), "header."+header)
 				}
 			}
 			if op.RequestBody == nil {
@@ -83,6 +94,24 @@ func TestARefusedBodyChangesNothing(t *testing.T) {
 
 	assert.Equal(t, inventory.Deducted, st.As[httpapi.Reservation](s.Admin(post, "/v1/reservations/o/confirm", "{}")).State)
 	s.Call("", get, "/wheel?utm_source=mail", nil).OK()
+}
+
+func TestAStateChangesOnlyOverTheRowsThatWereRead(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, st.NoWorker)
+	s.Apply(1, mugs)
+	stale := s.Admin(get, st.Path(1, ""), nil).Header.Get("ETag")
+	s.Apply(1, strings.Replace(mugs, "Mugs", "Cups", 1))
+	for _, move := range []string{"/pause", "/resume", "/close"} {
+		before := s.Admin(get, st.Path(1, ""), nil, "If-None-Match", stale).OK() // as a cache would ask
+		s.Admin(post, st.Path(1, move), nil, "If-Match", stale).Refused(http.StatusPreconditionFailed, "edit_conflict")
+		s.Admin(post, st.Path(1, move), nil, "If-None-Match", "*").Refused(http.StatusPreconditionFailed, "edit_conflict")
+		assert.Equal(t, before.Body, s.Admin(get, st.Path(1, ""), nil).Body)
+		for range 2 { // a retry is no conflict
+			moved := s.Admin(post, st.Path(1, move), nil, "If-Match", before.Header.Get("ETag"))
+			assert.NotEqual(t, st.As[httpapi.SavedStrategy](before).State, st.As[httpapi.SavedStrategy](moved).State)
+		}
+	}
 }
 
 func TestAnETagStillGuardsAfterAProxyHasChangedIt(t *testing.T) {
