@@ -40,7 +40,8 @@ func (a *API) declare(_ *huma.OpenAPI, op *huma.Operation) {
 	for _, parameter := range op.Parameters {
 		switch parameter.In {
 		case "query":
-			declared.query[parameter.Name] = parameter.Schema.Type == huma.TypeArray
+			// Of a list that is written with commas, huma would read only the first.
+			declared.query[parameter.Name] = parameter.Schema.Type == huma.TypeArray && (parameter.Explode == nil || *parameter.Explode)
 		case "header":
 			declared.headers = append(declared.headers, parameter.Name)
 		}

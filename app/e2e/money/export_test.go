@@ -61,7 +61,7 @@ awards:
 	} {
 		assert.Equal(t, want, column(t, i, query, "user_id"), query)
 	}
-	for _, query := range []string{"state=paid", "state=voided&wins_only=true", "state=claimed&proof=true"} {
+	for _, query := range []string{"state=paid", "state=delivered&state=voided", "state=voided&wins_only=true", "state=claimed&proof=true"} {
 		i.Admin(http.MethodGet, st.Path(1, "/export?"+query), nil).Refused(http.StatusUnprocessableEntity, "invalid_request")
 	}
 }
