@@ -48,7 +48,9 @@ func TestDisclosureSaysWhatDecidesAWinThatTheRollDoesNot(t *testing.T) {
 	assert.NotContains(t, d.Text, "0.000001%")
 	assert.NotContains(t, d.Text, "99.99", "no draw comes to the roll")
 	assert.Contains(t, d.Text, "Pen guaranteed on every draw")
-	assert.Equal(t, odds.ByPity, d.Odds.Stages[0].Awards[0].DecidedBy)
+	for _, outcome := range d.Odds.Stages[0].Awards {
+		assert.Equal(t, odds.ByPity, outcome.DecidedBy)
+	}
 }
 
 func TestDisclosureGrowsInStepWithTheStrategy(t *testing.T) {

@@ -16,7 +16,7 @@ type Chance struct {
 	Title     string  `json:"title"`
 	Chance    float64 `json:"chance" doc:"From 0 to 1."`
 	Exact     string  `json:"exact" doc:"The same as a fraction, such as 3/20."`
-	DecidedBy string  `json:"decided_by,omitempty" enum:"release,pity" doc:"In a table of odds, where the chance alone would mislead. release: it holds only while a released unit waits, and is 0 otherwise. pity: the award is also given without a roll."`
+	DecidedBy string  `json:"decided_by,omitempty" enum:"release,pity" doc:"In a table of odds, where the chance alone would mislead. release: it holds only while a released unit waits, and is 0 otherwise. pity: the award is also given without a roll, or another is due on every draw."`
 }
 
 // What can decide a win besides the roll.

@@ -89,6 +89,11 @@ func markDeciders(plan *strategy.Plan, chances []Chance) {
 			chances[i].DecidedBy = ByPity
 		}
 	}
+	if slices.ContainsFunc(chances, func(c Chance) bool { return c.dueOnEveryDraw(plan) }) {
+		for i := range chances {
+			chances[i].DecidedBy = cmp.Or(chances[i].DecidedBy, ByPity)
+		}
+	}
 }
 
 // implies reports whether a reader would already take these odds for a stage's:

@@ -28,6 +28,7 @@ type access struct {
 	body     bool
 	headers  []string
 	query    map[string]bool // whether each parameter may be given several times
+	switches []string        // the parameters that are true or false
 	anyQuery bool            // for a page, to whose link anybody may have added something
 }
 
@@ -42,6 +43,9 @@ func (a *API) declare(_ *huma.OpenAPI, op *huma.Operation) {
 		case "query":
 			// Of a list that is written with commas, huma would read only the first.
 			declared.query[parameter.Name] = parameter.Schema.Type == huma.TypeArray && (parameter.Explode == nil || *parameter.Explode)
+			if parameter.Schema.Type == huma.TypeBoolean {
+				declared.switches = append(declared.switches, parameter.Name)
+			}
 		case "header":
 			declared.headers = append(declared.headers, parameter.Name)
 		}
@@ -100,6 +104,8 @@ func (r access) checkQuery(raw string) error {
 			return unread("query", name, "unknown query parameter; this route takes "+cmp.Or(taken, "none"))
 		case !repeats && len(query[name]) > 1:
 			return unread("query", name, "is given more than once")
+		case query.Get(name) == "" && slices.Contains(r.switches, name): // a bare dry_run must not read as false
+			return unread("query", name, "has no value; expected true or false")
 		}
 	}
 	return nil

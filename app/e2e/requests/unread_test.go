@@ -78,6 +78,7 @@ func TestARefusedBodyChangesNothing(t *testing.T) {
 	for path, body := range map[string]string{
 		st.Path(1, "/close"):                      `{"at": "2027-12-31T00:00:00Z"}`,
 		st.Path(1, "/assemble"):                   `{"dry_run": true}`,
+		st.Path(1, "/awards/1/codes?dry_run"):     "A1\n",
 		st.Path(1, "/draws?count=10"):             `{"user_id":"ada","request_id":"r"}`,
 		"/v1/reservations/o/confirm":              `{"lines":[{"sku":"RICE","quantity":200}]}`,
 		"/v1/reservations/o/confirm?quantity=200": ``,
