@@ -78,7 +78,7 @@ func TestStrategiesClosedBeforeAnUpgradeLeaveRedisInOneSweep(t *testing.T) {
 	}
 	s.Stop()
 	s.Exec("UPDATE strategy_head SET state = 'closed' WHERE strategy_id > 1")
-	migration, err := schema.Migrations.ReadFile("00010_stores.sql")
+	migration, err := schema.Migrations.ReadFile("00009_stores.sql")
 	require.NoError(t, err)
 	s.Exec(regexp.MustCompile(`UPDATE award_stock .*;`).FindString(string(migration)))
 
