@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -61,4 +62,45 @@ func TestOutcomesMoveWholeWhereverAnEarlierRunWasCutShort(t *testing.T) {
 			}}, records)
 		})
 	}
+}
+
+// Each migration after the released schema is cut short after its first statement, then after its second, and so on.
+func TestMoneyIsCountedOnceHoweverOftenAMigrationWasCutShort(t *testing.T) {
+	dsn := newDatabase(t)
+	if dsn == "" {
+		t.Skip("needs MySQL")
+	}
+	db, err := sql.Open("mysql", dsn+"?multiStatements=true")
+	require.NoError(t, err)
+	defer db.Close()
+	dump, err := os.ReadFile("../../app/e2e/upgrade/testdata/schema6-mysql/dump.sql")
+	require.NoError(t, err)
+	_, err = db.Exec(string(dump))
+	require.NoError(t, err)
+	number := func(query string) (n int64) {
+		require.NoError(t, db.QueryRow(query).Scan(&n))
+		return n
+	}
+	spent, paid, wins := number("SELECT SUM(spent) FROM strategy_head"), number("SELECT SUM(paid) FROM strategy_flush"), number("SELECT SUM(won) FROM award_stock")
+	require.Positive(t, min(spent, paid, wins))
+
+	names, err := fs.Glob(schema.Migrations, "*.sql")
+	require.NoError(t, err)
+	for _, name := range names[6:] {
+		statements := statementsOf(t, name)
+		for done := range len(statements) + 1 {
+			tx, err := db.Begin()
+			require.NoError(t, err)
+			for _, statement := range statements[:done] {
+				require.NoError(t, mysqlDialect.runUnlessDone(t.Context(), tx, statement), name)
+			}
+			require.NoError(t, tx.Commit())
+		}
+	}
+	s, err := OpenMySQL(t.Context(), dsn, nil, testOptions)
+	require.NoError(t, err)
+	defer s.Close()
+	assert.Equal(t, spent, number("SELECT SUM(spent) FROM strategy_budget"))
+	assert.Equal(t, paid, number("SELECT SUM(paid) FROM award_stock"))
+	assert.Equal(t, wins, number("SELECT SUM(wins) FROM win_sum WHERE state = 'won' AND starts_at = -1"))
 }
