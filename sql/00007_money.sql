@@ -11,18 +11,9 @@ ALTER TABLE strategy_award ADD amount_min VARCHAR(32) NULL, ADD amount_max VARCH
 ALTER TABLE draw_outcome ADD unit VARBINARY(64) NOT NULL DEFAULT '', ADD cost BIGINT NOT NULL DEFAULT 0;
 
 -- paid is the amounts and costs of the flushed wins, whatever became of them. It stops at the largest BIGINT.
--- They all count under unit, those from before the award had one too.
+-- They all count under unit, those from before the award had one too. 00012 fills it in.
 /* unless award_stock.paid is there */
 ALTER TABLE award_stock ADD unit VARBINARY(64) NOT NULL DEFAULT '', ADD paid BIGINT NOT NULL DEFAULT 0;
-
--- Summed in two halves, since SQLite fails on a sum past 2^63.
-/* while strategy_flush.paid is there */
-UPDATE award_stock SET paid = (
-  SELECT CASE WHEN SUM(amount >> 30) + (SUM(amount & 1073741823) >> 30) >= 8589934592 THEN 9223372036854775807
-    ELSE COALESCE(SUM(amount >> 30) * 1073741824 + SUM(amount & 1073741823), 0) END
-  FROM draw JOIN strategy_flush USING (strategy_id)
-  WHERE strategy_id = award_stock.strategy_id AND award_id = award_stock.award_id AND id <= flushed_id)
-WHERE strategy_id IN (SELECT strategy_id FROM strategy_flush WHERE paid > 0);
 
 -- What has been spent of each unit that the live version limits. A commit holds the head before it takes a row here.
 CREATE TABLE IF NOT EXISTS strategy_budget (

@@ -28,3 +28,7 @@ LEFT JOIN draw_outcome o ON o.strategy_id = d.strategy_id AND o.outcome_id = d.o
 WHERE w.stage IN ('delivered', 'voided', 'lapsed') GROUP BY 1, 2, 3, 4;
 
 INSERT INTO win_sum SELECT strategy_id, -1, award_id, state, SUM(wins), SUM(high), SUM(low) FROM win_sum GROUP BY strategy_id, award_id, state;
+
+UPDATE award_stock SET paid = COALESCE((
+  SELECT CASE WHEN high + (low >> 30) >= 8589934592 THEN 9223372036854775807 ELSE high * 1073741824 + low END FROM win_sum w
+  WHERE w.strategy_id = award_stock.strategy_id AND w.starts_at = -1 AND w.award_id = award_stock.award_id AND w.state = 'won'), 0);

@@ -56,7 +56,7 @@ func (c *Export) Run(ctx context.Context, t *Terminal) error {
 		return nil
 	})
 	if err == nil && c.Proof {
-		fmt.Fprintf(t.Err, "%d draws of %d players; digest %s\nThe bundle holds players' ids and the full rules, blacklist and webhook URL included. It is for an auditor, not for the public.\n",
+		fmt.Fprintf(t.Err, "%d draws of %d players; digest %s\nThe bundle holds players' ids and the full rules, blacklist and costs included. It is for an auditor, not for the public.\n",
 			trailer.Draws, trailer.Players, trailer.Digest)
 	}
 	return err
