@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tombola-engine/tombola/domain/proof"
@@ -99,13 +100,14 @@ func (b *bench) reportDrawsBeside(s *site, id int64, what string, work func(cont
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	failed := make(chan error, 1)
-	go func() {
+	var working sync.WaitGroup
+	working.Go(func() {
 		var err error
 		for err == nil {
 			err = work(ctx)
 		}
 		failed <- err
-	}()
+	})
 	beside, err := b.compare(256, contender{"draws during " + what, draws})
 	if err != nil {
 		return err
@@ -114,7 +116,7 @@ func (b *bench) reportDrawsBeside(s *site, id int64, what string, work func(cont
 		return <-failed
 	}
 	stop()
-	_ = <-failed // it was stopped
+	working.Wait()
 	fmt.Printf("during %s, draws keep %.0f%% of their rate\n", what, 100*beside[0].rate()/alone[0].rate())
 	return nil
 }
