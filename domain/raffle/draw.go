@@ -98,6 +98,7 @@ func (e *Engine) attempt(request Request, attributes string, past Past, ticket i
 	if err := e.Draws.Commit(&hand.Commit); err != nil {
 		return nil, e.afterFailedCommit(hand, err)
 	}
+	hand.hold.LockContended()
 	if hand.ReturnsRevision != live.ReturnsRevision {
 		_, _ = e.Live(request.Strategy) // only spares the next commit a second try
 	}

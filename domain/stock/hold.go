@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -186,6 +187,23 @@ func (h *Hold) await(other holder, timeout <-chan time.Time) (err error) {
 		return err
 	case <-timeout:
 		return domain.ErrOverloaded
+	}
+}
+
+// LockContended follows the commit. A slot that was contended for may have been put
+// back in Redis meanwhile, where it must not stay on offer. If this fails, the sweep locks it.
+func (h *Hold) LockContended() {
+	first := slices.IndexFunc(h.taken, func(t takenSlot) bool { return t.contended })
+	if first < 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	views, err := h.keeper.look(ctx, h.taken[first].shelf.Strategy, func(s Shelf) bool {
+		return slices.ContainsFunc(h.taken, func(t takenSlot) bool { return t.contended && t.shelf.Award == s.Award })
+	})
+	if err == nil {
+		_, _ = h.keeper.mend(ctx, views)
 	}
 }
 

@@ -197,3 +197,12 @@ func TestAnEditOfOneStrategyHoldsUpNoOthersBudget(t *testing.T) {
 	unlock()
 	waiting.Wait()
 }
+
+func TestASlotThatWasPutBackDuringItsContestIsLockedOnceItIsWon(t *testing.T) {
+	t.Parallel()
+	s := sell(t, 0, 1)
+	slots := s.Strand(1, phone, 1)
+	beforeNextCommit(s, func() { s.Engine.Stock.Return(*s.Engine.Cached(1).Shelves[phone], slots) })
+	assert.EqualValues(t, phone, servertest.Won(s.Draw(1, "ada")))
+	s.AuditIsClean()
+}
